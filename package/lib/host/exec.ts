@@ -1,0 +1,15 @@
+import type { Argv, RunOptions, RunResult } from './process.ts';
+
+export interface ExecOptions extends Omit<RunOptions, 'env' | 'cwd'> {
+  root?: boolean | undefined;
+}
+
+/** Runs programs in one sandbox, in /workspace, with the sandbox's environment. */
+export interface Exec {
+  /** A non-zero exit is a result. Throws NOT_RUNNING when the command could not be started at all. */
+  attempt(argv: Argv, options?: ExecOptions): Promise<RunResult>;
+  /** Returns stdout, and throws on a non-zero exit. */
+  run(argv: Argv, options?: ExecOptions): Promise<string>;
+  /** A host command whose stdin and stdout are those of `argv` inside, for programs that start their own peer. */
+  hostCommand(argv: Argv): Argv;
+}

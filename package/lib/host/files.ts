@@ -1,0 +1,72 @@
+import { randomBytes } from 'node:crypto';
+import * as fs from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { hasCode } from './errors.ts';
+
+// For files that only the host can write. What a sandbox can write goes through hostile.ts.
+
+export const randomToken = (): string => randomBytes(8).toString('hex');
+
+/** The result of `read`, or undefined if the file is not there. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+    throw error;
+  }
+}
+
+export const readText = (path: string): string | undefined => unlessMissing(() => fs.readFileSync(path, 'utf8'));
+
+export const listFolder = (path: string): string[] => unlessMissing(() => fs.readdirSync(path)) ?? [];
+
+export const lstat = (path: string): fs.Stats | undefined => unlessMissing(() => fs.lstatSync(path));
+
+export const realPath = (path: string): string | undefined => unlessMissing(() => fs.realpathSync.native(path));
+
+/** Makes a folder and its parents, for this user alone. */
+export function makeFolder(path: string): string {
+  fs.mkdirSync(path, { recursive: true, mode: 0o700 });
+  return path;
+}
+
+/** Writes by rename, so that a reader or a crash meets the old content or the new, never a part. */
+export function writeAtomic(path: string, content: string | Uint8Array, mode = 0o600): void {
+  const draft = join(makeFolder(dirname(path)), `.draft-${randomToken()}`);
+  try {
+    fs.writeFileSync(draft, content, { mode, flag: 'wx' });
+    fs.renameSync(draft, path);
+  } catch (error) {
+    fs.rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** Returns whether the file had to be written. */
+export function writeIfChanged(path: string, content: string, mode?: number): boolean {
+  if (readText(path) === content) return false;
+  writeAtomic(path, content, mode);
+  return true;
+}
+
+export const writeJson = (path: string, value: unknown): void =>
+  writeAtomic(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** Removes a tree, read-only folders included (Go's module cache makes them). Follows no link. */
+export async function removeTree(path: string): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true });
+  } catch (error) {
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    unlockFolders(path);
+    await rm(path, { recursive: true, force: true });
+  }
+}
+
+function unlockFolders(path: string): void {
+  if (!lstat(path)?.isDirectory()) return;
+  fs.chmodSync(path, 0o700);
+  for (const name of listFolder(path)) unlockFolders(join(path, name));
+}

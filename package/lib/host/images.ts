@@ -1,0 +1,37 @@
+import type { Progress } from './reporter.ts';
+
+// The seam between image/ (what to build) and providers/ (how), which may not import each other.
+
+export interface ImageInfo {
+  id: string;
+  labels: Record<string, string>;
+}
+
+export interface BuildRequest {
+  tag: string;
+  dockerfile: string;
+  context: string;
+  labels: Record<string, string>;
+  args: Record<string, string>;
+  /** Passed by name, with the values in the engine client's environment alone. */
+  secretArgs: Record<string, string>;
+  /** Ignore the layer cache. */
+  fresh: boolean;
+  /** The step that is running, as a short line. */
+  onStep: Progress;
+  /** Every line of the log, redacted. */
+  onLine?: ((line: string) => void) | undefined;
+  signal?: AbortSignal | undefined;
+}
+
+export interface ImageStore {
+  /** Undefined when the engine has no such image. */
+  inspect(reference: string): Promise<ImageInfo | undefined>;
+  /** Throws PULL_FAILED with the engine's reason as its detail. */
+  pull(reference: string, options: { progress: Progress; signal?: AbortSignal | undefined }): Promise<void>;
+  /** Throws BUILD_FAILED, naming the step, with the log's last lines as its detail. */
+  build(request: BuildRequest): Promise<void>;
+  /** The image's whole history and configuration as text, to search for secrets. */
+  describe(reference: string): Promise<string>;
+  remove(reference: string): Promise<void>;
+}

@@ -1,0 +1,133 @@
+import { constants } from 'node:os';
+import type { Readable, Writable } from 'node:stream';
+import { execa } from 'execa';
+import { SandboxError } from './errors.ts';
+import { redactedLines } from './lines.ts';
+import { redact } from './redact.ts';
+import { lastLines, shellWords } from './text.ts';
+import { trace } from './trace.ts';
+
+/** A program and its arguments. There is never a shell, and never a secret: those go in `env` or on stdin. */
+export type Argv = readonly [string, ...string[]];
+
+export interface StartOptions {
+  cwd?: string | undefined;
+  /** Added to our own environment; `undefined` removes a variable. */
+  env?: Readonly<Record<string, string | undefined>> | undefined;
+  signal?: AbortSignal | undefined;
+  timeoutMs?: number | undefined;
+}
+
+export interface RunOptions extends StartOptions {
+  input?: string | Uint8Array | Readable | undefined;
+  /** Takes stdout and stderr as redacted lines while the program runs. The result then holds only the last ones. */
+  onLine?: ((line: string) => void) | undefined;
+  /** `latin1` keeps every byte, for names that may not be UTF-8. */
+  encoding?: 'utf8' | 'latin1' | undefined;
+}
+
+export interface Ending {
+  /** 128+n after signal n. */
+  exitCode: number;
+  timedOut: boolean;
+}
+
+export interface RunResult extends Ending {
+  stdout: string;
+  stderr: string;
+}
+
+type Stdio = 'inherit' | 'pipe' | 'ignore' | number;
+
+export interface Child {
+  stdin: Writable | null;
+  stdout: Readable | null;
+  stderr: Readable | null;
+  kill(signal?: NodeJS.Signals): void;
+  /** Rejects with PROGRAM_MISSING when there is no such program, and with the signal's reason after an abort. */
+  ended: Promise<Ending>;
+}
+
+const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+const KEPT_LINES = 40;
+
+/** Starts a program whose streams the caller handles. */
+export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], options: StartOptions = {}): Child {
+  const { cwd, env, signal, timeoutMs } = options;
+  signal?.throwIfAborted();
+  trace(() => shellWords([file, ...args]));
+  const child = execa(file, args, {
+    stdio: stdio as ['pipe', 'pipe', 'pipe'],
+    buffer: false,
+    reject: false,
+    ...(env && { env }),
+    ...(cwd && { cwd }),
+    ...(signal && { cancelSignal: signal }),
+    ...(timeoutMs && { timeout: timeoutMs }),
+  });
+  const ended = child.then((result) => {
+    signal?.throwIfAborted();
+    if (result.exitCode === undefined && !result.signal && !result.timedOut) throw cannotStart(file, result);
+    const exitCode = result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 1);
+    return { exitCode, timedOut: result.timedOut };
+  });
+  return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill: (name) => child.kill(name), ended };
+}
+
+function cannotStart(file: string, { code }: { code?: string }): SandboxError {
+  return code === 'ENOENT'
+    ? new SandboxError('PROGRAM_MISSING', `${file} is not installed.`, { next: `Install ${file} and put it on PATH.` })
+    : new SandboxError('PROGRAM_FAILED', `Cannot start ${file} (${code}).`);
+}
+
+/** Runs a program to its end. A non-zero exit is a result, not an error. */
+export async function attempt(argv: Argv, options: RunOptions = {}): Promise<RunResult> {
+  const { input, onLine, encoding = 'utf8' } = options;
+  const child = start(argv, [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'], options);
+  if (child.stdin && input !== undefined) feed(child.stdin, input, encoding);
+  const gather = (stream: Readable | null) => (onLine ? followLines(stream, onLine) : collect(stream, child, encoding));
+  const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
+  return { ...(await child.ended), stdout: stdout(), stderr: stderr() };
+}
+
+/** Runs a program and returns its stdout, or throws with what it said. */
+export async function run(argv: Argv, options: RunOptions = {}): Promise<string> {
+  const result = await attempt(argv, options);
+  if (result.exitCode !== 0) throw programFailed(argv[0], result);
+  return result.stdout;
+}
+
+export function programFailed(name: string, { exitCode, timedOut, stdout, stderr }: RunResult): SandboxError {
+  const message = timedOut ? `${name} did not answer in time.` : `${name} failed with exit code ${exitCode}.`;
+  return new SandboxError('PROGRAM_FAILED', message, { detail: lastLines(redact(stderr.trim() || stdout), 15) });
+}
+
+function feed(stdin: Writable, input: string | Uint8Array | Readable, encoding: BufferEncoding): void {
+  if (typeof input === 'string') stdin.end(input, encoding);
+  else if (input instanceof Uint8Array) stdin.end(input);
+  else input.on('error', () => stdin.destroy()).pipe(stdin);
+}
+
+function collect(stream: Readable | null, child: Child, encoding: BufferEncoding): () => string {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  stream?.on('data', (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > MAX_OUTPUT_BYTES) child.kill('SIGKILL');
+    else chunks.push(chunk);
+  });
+  return () => Buffer.concat(chunks).toString(encoding);
+}
+
+function followLines(stream: Readable | null, onLine: (line: string) => void): () => string {
+  const kept: string[] = [];
+  const lines = redactedLines((line) => {
+    if (kept.push(line) > KEPT_LINES) kept.shift();
+    onLine(line);
+  });
+  stream?.on('data', (chunk: Buffer) => lines.write(chunk));
+  return () => {
+    lines.end();
+    return kept.join('\n');
+  };
+}

@@ -1,0 +1,81 @@
+import type { ImageStore } from '../host/images.ts';
+import type { Argv } from '../host/process.ts';
+
+export interface Ids {
+  uid: number;
+  gid: number;
+}
+
+export interface EngineFacts {
+  version: string;
+  /** The ids that, inside a container, own the host user's files: the host's own, or 0 on a rootless engine. */
+  ids: Ids;
+  /** The name by which a container reaches the host's loopback, on engines that have one. */
+  hostAlias: string | undefined;
+}
+
+export interface Mount {
+  source: string;
+  target: string;
+  writable: boolean;
+}
+
+export interface Limits {
+  cpu?: number | undefined;
+  memoryGiB?: number | undefined;
+}
+
+/** Plain data, and no secret: `--dry-run` prints it and the record keeps it. */
+export interface ContainerSpec {
+  name: string;
+  hostname: string;
+  image: string;
+  /** The main process. It starts as root, under an init process, in place of the image's own entry point. */
+  command: Argv;
+  labels: Record<string, string>;
+  env: Record<string, string>;
+  mounts: Mount[];
+  limits: Limits;
+}
+
+export interface ContainerInfo {
+  id: string;
+  name: string;
+  running: boolean;
+  labels: Record<string, string>;
+}
+
+export interface ExecRequest {
+  argv: Argv;
+  user: Ids;
+  /** Not for secrets: these reach a command line. */
+  env: Record<string, string>;
+  stdin: boolean;
+  tty: boolean;
+}
+
+/**
+ * Where sandboxes run. Every method throws an error that starts with ENGINE_ (MISSING, DOWN, DENIED), and names the
+ * fix, when the engine itself cannot be used.
+ */
+export interface Provider {
+  readonly id: string;
+  readonly images: ImageStore;
+  probe(): Promise<EngineFacts>;
+  /** Makes and starts a container. `warnings` are limits that the engine could not apply. */
+  createContainer(spec: ContainerSpec): Promise<{ id: string; warnings: string[] }>;
+  /** Runs a container to its end, with no network, and removes it. */
+  runOnce(spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'>): Promise<void>;
+  /** The containers, running or not, that carry all of these labels. One call. */
+  list(labels: Record<string, string>): Promise<ContainerInfo[]>;
+  /** The host command that runs `request` in the container. */
+  execCommand(container: string, request: ExecRequest): Argv;
+  start(container: string): Promise<void>;
+  /** One that is already stopped, or gone, counts as stopped. */
+  stop(container: string): Promise<void>;
+  /** Ends it if need be. One that is gone counts as removed. */
+  remove(container: string): Promise<void>;
+  rename(container: string, name: string): Promise<void>;
+  /** The last lines that the main process printed. */
+  logs(container: string): Promise<string>;
+}
