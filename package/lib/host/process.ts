@@ -74,7 +74,7 @@ export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], optio
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill: (name) => child.kill(name), ended };
 }
 
-function cannotStart(file: string, { code }: { code?: string }): SandboxError {
+function cannotStart(file: string, { code }: { code?: string | undefined }): SandboxError {
   return code === 'ENOENT'
     ? new SandboxError('PROGRAM_MISSING', `${file} is not installed.`, { next: `Install ${file} and put it on PATH.` })
     : new SandboxError('PROGRAM_FAILED', `Cannot start ${file} (${code}).`);

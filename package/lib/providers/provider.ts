@@ -30,8 +30,9 @@ export interface ContainerSpec {
   name: string;
   hostname: string;
   image: string;
-  /** The main process. It starts as root, under an init process, in place of the image's own entry point. */
+  /** The main process. It runs under an init process, in place of the image's own entry point. */
   command: Argv;
+  user: Ids;
   labels: Record<string, string>;
   env: Record<string, string>;
   mounts: Mount[];
@@ -64,7 +65,7 @@ export interface Provider {
   probe(): Promise<EngineFacts>;
   /** Makes and starts a container. `warnings` are limits that the engine could not apply. */
   createContainer(spec: ContainerSpec): Promise<{ id: string; warnings: string[] }>;
-  /** Runs a container to its end, with no network, and removes it. */
+  /** Runs a container to its end as root, with no network, and removes it. */
   runOnce(spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'>): Promise<void>;
   /** The containers, running or not, that carry all of these labels. One call. */
   list(labels: Record<string, string>): Promise<ContainerInfo[]>;
