@@ -1,0 +1,16 @@
+const { TEST_PROXY, TEST_NO_PROXY, TEST_NETNS, TEST_BRIDGE_IP } = process.env;
+
+/** The one place that knows which engine the tests run on. */
+export const engine = {
+  program: 'docker',
+  /** Set on the test engine alone: its network namespace, and the address there that containers can reach. */
+  network: TEST_NETNS && TEST_BRIDGE_IP ? { namespace: TEST_NETNS, bridgeIp: TEST_BRIDGE_IP } : undefined,
+};
+
+/** The variables and flags with which an image build reaches the package mirrors. */
+export const building: { env: Record<string, string>; flags: string[] } = TEST_PROXY
+  ? {
+      env: { HTTP_PROXY: TEST_PROXY, HTTPS_PROXY: TEST_PROXY, ...(TEST_NO_PROXY && { NO_PROXY: TEST_NO_PROXY }) },
+      flags: ['-B'],
+    }
+  : { env: {}, flags: [] };

@@ -1,0 +1,40 @@
+import { createHash } from 'node:crypto';
+import { afterAll, test as base } from 'vitest';
+import { createWorld, type World } from './create-world.ts';
+import { engine } from './engine.ts';
+
+export * from './create-world.ts';
+
+const SAMPLED_SHARE = 1 / 3;
+
+/** A test with a `world` of its own. */
+export const test = base.extend<{ world: World }>({
+  // oxlint-disable-next-line no-empty-pattern -- vitest reads a fixture's dependencies from this pattern
+  world: async ({}, use) => {
+    const world = createWorld();
+    await use(world);
+    await world.dispose();
+  },
+});
+
+/** A world for all the tests of a file, or of a `describe`. */
+export function sharedWorld(): World {
+  const world = createWorld();
+  afterAll(() => world.dispose());
+  return world;
+}
+
+/** For tests that restart, fill, purge or firewall an engine, or need its proxy: never on the user's own. */
+export const onTestEngine = test.skipIf(!engine.network);
+
+/** Whether this run's sample has the slow case `name`. With no seed, as under plain vitest, it has them all. */
+export function isSampled(name: string): boolean {
+  const { TEST_SEED, TEST_FULL } = process.env;
+  if (TEST_FULL || !TEST_SEED) return true;
+  return createHash('sha256').update(`${TEST_SEED} ${name}`).digest().readUInt16BE() < SAMPLED_SHARE * 0x10000;
+}
+
+/** A test that `npm test` runs only when its seed picks it, and `npm run test:full` always. */
+export function slow(name: string, body: (context: { world: World }) => Promise<void>, when = true): void {
+  test.runIf(when && isSampled(name))(name, ({ world }) => body({ world }));
+}
