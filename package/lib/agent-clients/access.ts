@@ -1,0 +1,37 @@
+import type { HookResult } from './adapter.ts';
+
+/** How an agent reaches its model. */
+export interface ModelAccess {
+  agentName: string;
+  /** The variables that can hold a key; the first is the one to suggest. */
+  keys: readonly [string, ...string[]];
+  baseUrl: string;
+  /** What to run inside to log in. */
+  login: string;
+}
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
+
+/** Says, before anything is made, what would keep the agent from its model. */
+export function checkAccess(access: ModelAccess, env: Readonly<Record<string, string>>): HookResult {
+  const { agentName, keys, baseUrl, login } = access;
+  const address = env[baseUrl];
+  if (address && !isHttpUrl(address)) {
+    return {
+      status: 'fatal',
+      message: `${agentName} cannot use ${baseUrl}: it is not an http:// or https:// URL.`,
+      next: `Correct or unset ${baseUrl}, then try again.`,
+    };
+  }
+  if (address && LOOPBACK.test(new URL(address).hostname)) {
+    return {
+      status: 'warning',
+      message: `${baseUrl} is a loopback address, which in a sandbox is the sandbox itself.`,
+      next: `For a server on the host, give ${agentName} an address that containers can reach.`,
+    };
+  }
+  if (keys.some((name) => env[name])) return { status: 'ready' };
+  return { status: 'warning', message: `${agentName} has no key.`, next: `Set ${keys[0]}, or run inside: ${login}` };
+}
+
+const isHttpUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text);

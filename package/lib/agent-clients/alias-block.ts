@@ -1,0 +1,56 @@
+import { INSIDE } from '../host/paths.ts';
+import { shellWord, shellWords } from '../host/text.ts';
+import type { AgentAdapter } from './adapter.ts';
+
+const BLOCK_START = '# >>> agent-infra managed aliases >>>';
+const BLOCK_END = '# <<< agent-infra managed aliases <<<';
+/** The variable alone could have leaked into a shell on the host. */
+const IN_SANDBOX = `[ -n "\${AI_SANDBOX_ID:-}" ] && [ -e ${INSIDE.host}/entry ]`;
+
+/** Functions for bash and zsh that start an agent unattended, always in a sandbox. */
+export function renderAliasBlock(agents: readonly AgentAdapter[]): string {
+  const lines = [
+    BLOCK_START,
+    '# ai sandbox rewrites this block. Put your own text above it.',
+    ...agents.flatMap((agent) => agent.aliases.flatMap((name) => shellFunction(name, agent))),
+    BLOCK_END,
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+/** With `name() {`, a shell that parses the whole text before running `unalias` would expand an older alias. */
+const shellFunction = (name: string, { id, unattended }: AgentAdapter) => [
+  `unalias ${name} 2>/dev/null || true`,
+  `function ${name} {`,
+  `  if ${IN_SANDBOX}; then`,
+  `    command ${shellWords(unattended)} "$@"`,
+  '  else',
+  `    command ai sandbox exec --agent ${shellWord(id)} -- "$@"`,
+  '  fi',
+  '}',
+];
+
+/** `text` without its managed blocks, and with `block` at the end, after a blank line. */
+export function replaceBlocks(text: string, block: string): string {
+  const kept = withoutBlocks(text);
+  if (kept === '' || /(?:^|\n)\r?\n$/.test(kept)) return kept + block;
+  return `${kept}${kept.endsWith('\n') ? '\n' : '\n\n'}${block}`;
+}
+
+/** A marker with no partner is dropped alone: left in, it could pair up with another around the user's text. */
+function withoutBlocks(text: string): string {
+  const kept: string[] = [];
+  let openedAt: number | undefined;
+  for (const line of text.split(/(?<=\n)/)) {
+    const content = line.trimEnd();
+    if (content === BLOCK_START) {
+      openedAt = kept.length;
+    } else if (content === BLOCK_END) {
+      kept.length = openedAt ?? kept.length;
+      openedAt = undefined;
+    } else {
+      kept.push(line);
+    }
+  }
+  return kept.join('');
+}

@@ -1,0 +1,66 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { hasCode, SandboxError } from '../host/errors.ts';
+import { lstat, realPath, unlessMissing, writeAtomic } from '../host/files.ts';
+import type { Host } from '../host/paths.ts';
+import { sha256 } from '../host/text.ts';
+import { renderAliasBlock, replaceBlocks } from './alias-block.ts';
+import { legacyKind } from './legacy-aliases.ts';
+import { AGENTS } from './registry.ts';
+
+export { renderAliasBlock };
+
+export interface AliasFile {
+  path: string;
+  /** The user's text and the current block, even if the file could not be written. */
+  text: string;
+  changed: boolean;
+  warnings: string[];
+}
+
+export const aliasFilePath = (host: Host): string => join(host.stateRoot, 'aliases', 'sandbox.sh');
+
+/** Brings the managed block up to date, and keeps the rest of the file. */
+export function updateAliasFile(host: Host): AliasFile {
+  const path = aliasFilePath(host);
+  const original = readAliasFile(path);
+  // latin1 maps bytes to characters one to one, so the user's text survives in any encoding.
+  const oldText = original.toString('latin1');
+  const legacy = legacyKind(oldText, AGENTS);
+  const content = Buffer.from(replaceBlocks(legacy ? '' : oldText, renderAliasBlock(AGENTS)), 'latin1');
+  const file: AliasFile = { path, text: content.toString(), changed: false, warnings: [] };
+  if (content.equals(original)) return file;
+  try {
+    const warnings = legacy === 'customised' ? [backUp(path, original)] : [];
+    const target = followLinks(path);
+    writeAtomic(target, content, lstat(target)?.mode);
+    return { ...file, changed: true, warnings };
+  } catch (error) {
+    // Some dotfile managers link to a read-only store. Sandboxes can still be given the text.
+    if (!hasCode(error, 'EACCES', 'EPERM', 'EROFS')) throw error;
+    return { ...file, warnings: [`${path} is read-only, so its agent functions are out of date on the host.`] };
+  }
+}
+
+function readAliasFile(path: string): Buffer {
+  try {
+    return unlessMissing(() => readFileSync(path)) ?? Buffer.alloc(0);
+  } catch (cause) {
+    throw new SandboxError('ALIASES_UNREADABLE', `Cannot read the alias file ${path}.`, {
+      next: 'Make it a file that you can read, or move it away.',
+      cause,
+    });
+  }
+}
+
+function backUp(path: string, content: Buffer): string {
+  const backup = `${path}.bak-${sha256(content).slice(0, 8)}`;
+  writeAtomic(backup, content);
+  return `The old aliases in ${path} were replaced by functions; they are kept in ${backup}.`;
+}
+
+/** Where `path` leads, whether or not a file is there yet. */
+function followLinks(path: string): string {
+  if (!lstat(path)?.isSymbolicLink()) return path;
+  return followLinks(resolve(realPath(dirname(path)) ?? dirname(path), readlinkSync(path)));
+}

@@ -1,0 +1,75 @@
+import * as v from 'valibot';
+import { redact } from '../host/redact.ts';
+import { closest, printable } from '../host/text.ts';
+import { invalidConfig, keyPath } from './errors.ts';
+import { parseJsonc } from './jsonc.ts';
+import { decodeText, readSmallFile } from './read.ts';
+import { configSchema, sandboxSchema, type SandboxSettings } from './schema.ts';
+
+/** What one config file says. */
+export interface Layer {
+  file: string;
+  project: string | undefined;
+  sandbox: SandboxSettings;
+  warnings: string[];
+}
+
+const TOP_LEVEL_KEYS = Object.keys(configSchema.entries);
+const SANDBOX_KEYS = Object.keys(sandboxSchema.entries);
+const MAX_QUOTED_LENGTH = 60;
+
+/** A file that is missing or empty sets nothing. */
+export function readLayer(file: string): Layer {
+  const bytes = readSmallFile(file);
+  const content = (bytes && parseJsonc(decodeText(bytes, file), file, TOP_LEVEL_KEYS)) ?? {};
+  // valibot takes a list for an object.
+  if (!isObject(content)) throw invalidConfig(file, `the file must hold an object, but holds ${kindOf(content)}.`);
+  const sandbox = content.sandbox ?? {};
+  if (!isObject(sandbox)) throw invalidConfig(file, `sandbox must be an object, but is ${kindOf(sandbox)}.`);
+
+  const warnings = [...checkTopLevelKeys(file, content), ...checkSandboxKeys(file, sandbox)];
+  const result = v.safeParse(configSchema, content, { abortEarly: true });
+  if (!result.success) throw wrongValue(file, result.issues[0]);
+  return { file, project: result.output.project ?? undefined, sandbox: result.output.sandbox ?? {}, warnings };
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** These keys belong to other tools, unless one looks like ours and holds what ours would. */
+function checkTopLevelKeys(file: string, content: Record<string, unknown>): string[] {
+  const absent = TOP_LEVEL_KEYS.filter((key) => !(key in content));
+  return Object.entries(content).flatMap(([key, value]) => {
+    const meant = closest(key, absent);
+    const fits = meant === 'sandbox' ? isObject(value) : typeof value === 'string';
+    return meant && fits ? [`${file}: "${printable(key)}" is ignored. Did you mean ${meant}?`] : [];
+  });
+}
+
+/** A typo is refused. Any other key may come from agent-infra or a newer version, and must not stop the user. */
+function checkSandboxKeys(file: string, sandbox: Record<string, unknown>): string[] {
+  const unknown = Object.keys(sandbox).filter((key) => !SANDBOX_KEYS.includes(key));
+  for (const key of unknown) {
+    const meant = closest(key, SANDBOX_KEYS);
+    if (meant) throw invalidConfig(file, `sandbox.${printable(key)} is not a setting. Did you mean sandbox.${meant}?`);
+  }
+  const ignored = unknown.filter((key) => sandbox[key] !== null).map((key) => `sandbox.${printable(key)}`);
+  return ignored.length > 0 ? [`${file}: ignoring ${ignored.join(', ')}, which this version does not know.`] : [];
+}
+
+function wrongValue(file: string, outer: v.BaseIssue<unknown>) {
+  // A union reports each alternative; the one that got as far as a list item is the one that the user meant.
+  const inner = outer.issues?.find(({ path }) => path);
+  const keys = [...(outer.path ?? []), ...(inner?.path ?? [])].map(({ key }) => key);
+  const { message, input } = inner ?? outer;
+  const rule = `${keyPath(keys)} must be ${message}`;
+  if (typeof input !== 'string') return invalidConfig(file, `${rule}, but is ${kindOf(input)}.`);
+  const mayBeSecret = keys.includes('env') || input.length > MAX_QUOTED_LENGTH;
+  return invalidConfig(file, mayBeSecret ? `${rule}.` : `${rule}, but is "${printable(redact(input))}".`);
+}
+
+function kindOf(value: unknown): string {
+  if (value === null) return 'null';
+  if (Array.isArray(value)) return 'a list';
+  return typeof value === 'object' ? 'an object' : `a ${typeof value}`;
+}

@@ -1,0 +1,61 @@
+import { relative } from 'node:path';
+import { realPath } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
+import { redact } from '../host/redact.ts';
+import { printable, sha256 } from '../host/text.ts';
+import type { Dockerfile } from './dockerfile.ts';
+import { riskOf } from './env-risk.ts';
+import { isSecretName, lastOfEachName, splitEntry } from './env.ts';
+import type { SandboxSettings } from './schema.ts';
+
+/** Something in a repository's config that needs the user's approval. */
+export interface TrustRequest {
+  /** Names the setting: `setup`, `env.NAME`. */
+  key: string;
+  /** One line, safe to print. */
+  description: string;
+  /** Changes whenever what is asked for does. */
+  digest: string;
+}
+
+const request = (key: string, description: string, asked: unknown): TrustRequest => ({
+  key,
+  description: printable(description),
+  digest: sha256(JSON.stringify([key, asked])),
+});
+
+/** What the repository's layer asks for. */
+export function trustRequests(
+  { env, setup, image, baseImage }: SandboxSettings,
+  dockerfile: Dockerfile | undefined,
+  repoRoot: string,
+): TrustRequest[] {
+  const requests = lastOfEachName(env ?? []).flatMap(envRequests);
+  const commands = [setup ?? []].flat();
+  if (commands.length > 0) requests.push(request('setup', `Run in each new sandbox: ${commands.join('; ')}`, commands));
+  if (image) requests.push(request('image', `Use the image ${image}`, image));
+  if (baseImage) requests.push(request('baseImage', `Build on the image ${baseImage}`, baseImage));
+  if (dockerfile) requests.push(dockerfileRequest(dockerfile, repoRoot));
+  return requests;
+}
+
+function envRequests(entry: string): TrustRequest[] {
+  const { name, value } = splitEntry(entry);
+  if (value === undefined) return [request(`env.${name}`, `Read your ${name} variable`, entry)];
+  const risk = riskOf(name, value);
+  return risk ? [request(`env.${name}`, `Set ${name}${shownValue(name, value)}, which ${risk}`, entry)] : [];
+}
+
+/** Enough of a value to judge it by. Of a URL that is the server: its other parts often hold a secret. */
+function shownValue(name: string, value: string): string {
+  const url = URL.canParse(value) ? new URL(value) : undefined;
+  if (url?.host) return ` to an address at ${url.host}`;
+  return isSecretName(name) || value.includes('@') ? '' : ` to "${redact(value)}"`;
+}
+
+/** Names the file that a link leads to, since that is the one that gets read. */
+function dockerfileRequest({ path, content }: Dockerfile, repoRoot: string): TrustRequest {
+  const [root, target] = [realPath(repoRoot) ?? repoRoot, realPath(path) ?? path];
+  const shown = isWithin(root, target) ? relative(root, target) : `${target}, outside the repository`;
+  return request('dockerfile', `Build the image from ${shown}`, [shown, sha256(content)]);
+}

@@ -1,0 +1,69 @@
+import * as v from 'valibot';
+
+// Each message ends the sentence "<key> must be …".
+
+export const MAX_PROJECT_LENGTH = 64;
+
+const PROJECT_NAME = new RegExp(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,${MAX_PROJECT_LENGTH - 1}}$`);
+const GIT_REF = /^[^\x00-\x20\x7f-][^\x00-\x20\x7f]*$/;
+const IMAGE_REFERENCE = /^[A-Za-z0-9[][A-Za-z0-9_.:/@[\]-]*$/;
+const FILE_PATH = /^[^\x00-\x1f]+$/;
+/** apt reads a leading hyphen as an option, and a trailing one as "remove". */
+const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]*[A-Za-z0-9+~])?$/;
+const COMMAND = /^\s*[^\s\x00][^\x00]*$/;
+const ENV_ENTRY = /^[A-Za-z_][A-Za-z0-9_]*(=[^\x00]*)?$/;
+const TOOL_ID = /^\S+$/;
+
+const text = (pattern: RegExp, expected: string) => v.pipe(v.string(expected), v.regex(pattern, expected));
+
+const setting = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>
+  v.pipe(v.nullish(schema), v.description(description));
+
+const image = text(IMAGE_REFERENCE, 'an image name, such as "node:24-trixie-slim"');
+const command = text(COMMAND, 'a command, such as "npm ci"');
+
+export const sandboxSchema = v.object({
+  base: setting(
+    text(GIT_REF, 'a branch, tag or commit, such as "origin/main"'),
+    'What a new branch starts from when no base is typed. Default: the current branch.',
+  ),
+  image: setting(image, 'A finished image to use instead of building one.'),
+  dockerfile: setting(
+    text(FILE_PATH, 'the path of a Dockerfile'),
+    'A Dockerfile to build instead of the generated one.',
+  ),
+  baseImage: setting(image, 'Another base for the generated image.'),
+  packages: setting(
+    v.array(text(DEBIAN_PACKAGE, 'one Debian package name, such as "libpq-dev"'), 'a list of Debian package names'),
+    "Extra Debian packages for the generated image. The user's and the repository's add up.",
+  ),
+  setup: setting(
+    v.union([command, v.array(command)], 'a command or a list of commands'),
+    'Commands that run in each new container, before any agent.',
+  ),
+  env: setting(
+    v.array(text(ENV_ENTRY, '"NAME" or "NAME=value"'), 'a list of "NAME" or "NAME=value" entries'),
+    "Variables for the sandbox: NAME for the host's value, or NAME=value. The user's and the repository's add up.",
+  ),
+  proxy: setting(
+    v.literal('inherit', '"inherit"'),
+    "Passes the host's proxy to every build and sandbox, like -B and -P. Only in ~/.agent-infra/config.json.",
+  ),
+  tools: setting(
+    v.array(text(TOOL_ID, "one agent's id"), 'a list of agent ids'),
+    'The ids of the agents to install. Default: all of them.',
+  ),
+});
+
+export const configSchema = v.object({
+  project: setting(
+    text(
+      PROJECT_NAME,
+      `a name of at most ${MAX_PROJECT_LENGTH} ASCII letters, digits, "_", "." and "-" that starts with a letter or digit`,
+    ),
+    "Names the project's containers and folders. Default: the name of the main checkout's folder.",
+  ),
+  sandbox: setting(sandboxSchema, 'Settings of ai sandbox.'),
+});
+
+export type SandboxSettings = v.InferOutput<typeof sandboxSchema>;
