@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { listFolder, lstat } from '../host/files.ts';
+import { readIfPossible } from './host-file.ts';
+
+interface TrustFolders {
+  /** Where an administrator adds authorities. */
+  added: readonly string[];
+  /** Where the distribution keeps the public ones. */
+  shipped: readonly string[];
+}
+
+const SYSTEM_FOLDERS: TrustFolders = {
+  added: [
+    '/usr/local/share/ca-certificates',
+    '/etc/pki/ca-trust/source/anchors',
+    '/etc/ca-certificates/trust-source/anchors',
+  ],
+  shipped: ['/usr/share/ca-certificates/mozilla', '/usr/share/pki/ca-trust-source'],
+};
+
+const CERTIFICATE = /-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----/g;
+
+/**
+ * The authorities that this host trusts beyond the public ones, as PEM, in a stable order. `bundles` are files that
+ * may hold both kinds. Only certificates are taken from any file, never a key that lies beside one.
+ */
+export function extraCertificates(bundles: readonly (string | undefined)[], folders = SYSTEM_FOLDERS): string[] {
+  const extra = new Set(readBodies(folders.added.flatMap(filesBelow)));
+  const bundled = readBodies([...new Set(bundles)].filter((path) => path !== undefined));
+  const unknown = bundled.filter((body) => !extra.has(body));
+  if (unknown.length > 0) {
+    // Loaded only here, since most hosts name no bundle and the module takes milliseconds.
+    const { rootCertificates } = process.getBuiltinModule('node:tls');
+    const known = new Set([...rootCertificates.flatMap(bodies), ...readBodies(folders.shipped.flatMap(filesBelow))]);
+    for (const body of unknown) if (!known.has(body)) extra.add(body);
+  }
+  return [...extra].toSorted().map(toPem);
+}
+
+const filesBelow = (folder: string): string[] =>
+  listFolder(folder)
+    .map((name) => join(folder, name))
+    .flatMap((path) => (lstat(path)?.isDirectory() ? filesBelow(path) : [path]));
+
+const readBodies = (paths: string[]): string[] => paths.flatMap((path) => bodies(readIfPossible(path)));
+
+const bodies = (pem: string): string[] =>
+  [...pem.matchAll(CERTIFICATE)].map(([, body = '']) => body.replace(/\s+/g, ''));
+
+const toPem = (body: string): string =>
+  `-----BEGIN CERTIFICATE-----\n${body.replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----\n`;

@@ -1,0 +1,29 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { removeTree, writeAtomic } from '../host/files.ts';
+import type { BuildRequest } from '../host/images.ts';
+import type { Recipe } from './recipe.ts';
+
+type BuildPaths = Pick<BuildRequest, 'dockerfile' | 'context'>;
+
+/** Gives `build` the recipe's files. Generated ones exist only meanwhile, in `workFolder`, which must be its own. */
+export async function withContext(
+  { dockerfile, context }: Recipe,
+  workFolder: string,
+  build: (paths: BuildPaths) => Promise<void>,
+): Promise<void> {
+  if ('folder' in context) return build({ dockerfile: context.dockerfilePath, context: context.folder });
+
+  // A build that was killed has left its files here.
+  await removeTree(workFolder);
+  try {
+    for (const [name, content] of Object.entries({ ...context.files, Dockerfile: dockerfile })) {
+      writeAtomic(join(workFolder, name), content);
+      // COPY keeps the mode, so the user's umask must not decide who can read the file inside.
+      chmodSync(join(workFolder, name), 0o644);
+    }
+    await build({ dockerfile: join(workFolder, 'Dockerfile'), context: workFolder });
+  } finally {
+    await removeTree(workFolder);
+  }
+}

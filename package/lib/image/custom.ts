@@ -1,0 +1,60 @@
+import { readFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { SandboxError } from '../host/errors.ts';
+import { lstat, realPath } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
+import { printable, sha256 } from '../host/text.ts';
+import { baseImages, copiedPaths } from './dockerfile.ts';
+import type { ImageTool, ImageUser, Recipe } from './recipe.ts';
+
+interface CustomInput {
+  repoRoot: string;
+  dockerfile: string;
+  ids: ImageUser;
+  tools: readonly ImageTool[];
+}
+
+/** Hashing runs at every create, so a larger file counts by its size and time. */
+const MAX_HASHED_BYTES = 1024 * 1024;
+
+/** The recipe for the repository's own Dockerfile, with the build arguments that agent-infra gives one. */
+export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput): Recipe {
+  const folder = realPath(repoRoot) ?? repoRoot;
+  const dockerfilePath = locate(folder, dockerfile);
+  const text = readFileSync(dockerfilePath, 'utf8');
+  return {
+    dockerfile: text,
+    bases: baseImages(text),
+    args: {
+      HOST_UID: String(ids.uid),
+      HOST_GID: String(ids.gid),
+      AI_TOOL_PACKAGES: tools.map(({ install }) => install.cmd).join(' '),
+      AI_TOOLS_SHELL_INSTALL_B64: '',
+    },
+    context: { folder, dockerfilePath, hashes: hashFiles(folder, ['.dockerignore', ...copiedPaths(text)]) },
+  };
+}
+
+function locate(folder: string, dockerfile: string): string {
+  const refusal = (fault: string) =>
+    new SandboxError('INVALID_DOCKERFILE', `sandbox.dockerfile "${printable(dockerfile)}" ${fault}.`, {
+      next: `Set sandbox.dockerfile to the path of a file below ${folder}, or remove the setting.`,
+    });
+  const named = resolve(folder, dockerfile);
+  const path = realPath(named);
+  if (!isWithin(folder, path ?? named)) throw refusal('is outside the repository');
+  if (!path) throw refusal('does not exist');
+  if (!lstat(path)?.isFile()) throw refusal('is not a file');
+  return path;
+}
+
+function hashFiles(folder: string, names: string[]): Record<string, string> {
+  const hashes: Record<string, string> = {};
+  for (const name of names) {
+    const path = realPath(resolve(folder, `./${name}`));
+    const stats = path && isWithin(folder, path) ? lstat(path) : undefined;
+    if (!path || !stats?.isFile()) continue;
+    hashes[name] = sha256(stats.size > MAX_HASHED_BYTES ? `${stats.size} ${stats.mtimeMs}` : readFileSync(path));
+  }
+  return hashes;
+}

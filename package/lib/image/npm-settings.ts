@@ -1,0 +1,65 @@
+import { dirname, join } from 'node:path';
+import type { Host } from '../host/paths.ts';
+import { readIfPossible } from './host-file.ts';
+
+export interface NpmSettings {
+  /** The registry settings alone, without credentials, as the text of an npmrc. Empty when there are none. */
+  npmrc: string;
+  cafile: string | undefined;
+}
+
+type Settings = Record<string, string>;
+
+const REGISTRY_KEY = /^(?:@[\w.~-]+:)?registry$/;
+const SECRET_VARIABLE = /token|secret|pass|key|auth/i;
+
+/**
+ * The user's npm settings, in npm's order: variables, their npmrc, the global one. A repository's .npmrc is not read,
+ * because it would let the repository choose where the agents come from.
+ */
+export function readNpmSettings(host: Host): NpmSettings {
+  const variables = fromVariables(host.env);
+  const user = { ...fromFile(host, variables.userconfig ?? '~/.npmrc'), ...variables };
+  const prefix = user.prefix ?? dirname(dirname(process.execPath));
+  const settings = { ...fromFile(host, user.globalconfig ?? join(prefix, 'etc/npmrc')), ...user };
+
+  const lines = Object.entries(settings).flatMap(([key, value]) => {
+    const url = REGISTRY_KEY.test(key) && withoutCredentials(value);
+    return url ? [`${key}=${url}\n`] : [];
+  });
+  return { npmrc: lines.toSorted().join(''), cafile: settings.cafile && expandHome(host, settings.cafile) };
+}
+
+function fromVariables(env: Host['env']): Settings {
+  const settings: Settings = {};
+  for (const [name, value] of Object.entries(env)) {
+    const key = /^npm_config_(.+)/i.exec(name)?.[1];
+    if (key && value) settings[key.toLowerCase()] = value;
+  }
+  return settings;
+}
+
+function fromFile(host: Host, path: string): Settings {
+  const settings: Settings = {};
+  for (const line of readIfPossible(expandHome(host, path)).split('\n')) {
+    const [, key, quote, rest = ''] = /^([^\s#;=]+)\s*=\s*(["']?)(.*)/.exec(line.trim()) ?? [];
+    const value = rest.split(quote || /[#;]/)[0]?.trim();
+    if (key && value) settings[key] = expandVariables(host.env, value);
+  }
+  return settings;
+}
+
+/** Secrets stay as `${NAME}`: some registries take their token in the URL's path. */
+const expandVariables = (env: Host['env'], value: string): string =>
+  value.replace(/\$\{(\w+)\??\}/g, (whole, name: string) =>
+    SECRET_VARIABLE.test(name) ? whole : (env[name] ?? whole),
+  );
+
+const expandHome = ({ home }: Host, path: string): string => (path.startsWith('~/') ? join(home, path.slice(2)) : path);
+
+function withoutCredentials(value: string): string | undefined {
+  const url = URL.parse(value);
+  if (!url || !/^https?:$/.test(url.protocol)) return undefined;
+  const address = url.origin + url.pathname;
+  return /\$(?:\{|%7B)/.test(address) ? undefined : address;
+}

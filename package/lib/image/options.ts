@@ -1,0 +1,16 @@
+import type { ImageStore } from '../host/images.ts';
+import type { Host } from '../host/paths.ts';
+import type { Reporter } from '../host/reporter.ts';
+import type { BuildProxy } from './proxy.ts';
+
+export interface EnsureOptions {
+  host: Host;
+  store: ImageStore;
+  reporter: Reporter;
+  buildProxy: BuildProxy | undefined;
+  /** The name by which a container reaches the host's loopback, if the engine has one. */
+  hostAlias: string | undefined;
+  signal?: AbortSignal | undefined;
+  /** Builds even if the image exists. `refresh` pulls the base and ignores the cache; `quiet` hides the build's log. */
+  rebuild?: { refresh: boolean; quiet: boolean } | undefined;
+}

@@ -1,0 +1,82 @@
+import { SandboxError } from '../host/errors.ts';
+import type { Host } from '../host/paths.ts';
+import { credentialSpellings, registerSecret } from '../host/redact.ts';
+
+const URL_VARIABLES = ['HTTP_PROXY', 'HTTPS_PROXY'] as const;
+const VARIABLES = [...URL_VARIABLES, 'NO_PROXY'] as const;
+
+/** Secret: it belongs in no record, label or argument list. */
+export type BuildProxy = { readonly [Name in (typeof VARIABLES)[number]]?: string };
+
+const MASK = '[REDACTED_BUILD_PROXY]';
+const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/i;
+
+/** The host's proxy settings, which are masked in all output from here on. Undefined when none is set. */
+export function readBuildProxy(env: Host['env']): BuildProxy | undefined {
+  const entries = VARIABLES.flatMap((name) => {
+    const variable = variableInUse(env, name);
+    if (!variable) return [];
+    const value = env[variable]?.trim() ?? '';
+    registerSecret(value, MASK);
+    if (/[\u0000-\u001f\u007f]/.test(value)) throw invalidProxy(variable, 'holds a line break or a control character');
+    return [[name, name === 'NO_PROXY' ? value : checkedUrl(variable, value)] as const];
+  });
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+}
+
+export const hostHasProxy = (env: Host['env']): boolean => URL_VARIABLES.some((name) => variableInUse(env, name));
+
+/** The build arguments for `proxy`, in both cases: apt reads only lower-case names, and some programs only upper. */
+export function proxyBuildArgs(proxy: BuildProxy, hostAlias: string | undefined): Record<string, string> {
+  const args: Record<string, string> = {};
+  for (const [name, value] of Object.entries(proxy)) {
+    args[name] = args[name.toLowerCase()] = name === 'NO_PROXY' ? value : reachableUrl(name, value, hostAlias);
+  }
+  return args;
+}
+
+/** The proxy's addresses among these settings. */
+export const proxyUrls = (proxy: BuildProxy): string[] => URL_VARIABLES.flatMap((name) => proxy[name] ?? []);
+
+const variableInUse = (env: Host['env'], name: string): string | undefined =>
+  [name, name.toLowerCase()].find((variable) => env[variable]?.trim());
+
+function checkedUrl(variable: string, value: string): string {
+  // curl takes a bare host:port, but apt and npm do not.
+  const address = value.includes('://') ? value : `http://${value}`;
+  maskUrl(address);
+  const url = URL.parse(address);
+  // An unescaped /, ? or # in a password ends the host early, and the rest lands in one of these parts.
+  if (!url?.hostname || /\s/.test(address) || url.pathname.length > 1 || url.search || url.hash) {
+    throw invalidProxy(variable, 'is not a proxy URL');
+  }
+  if (!/^(?:https?|socks(?:4a?|5h?)?):$/.test(url.protocol))
+    throw invalidProxy(variable, 'is not an HTTP or SOCKS URL');
+  return address;
+}
+
+function maskUrl(address: string): void {
+  const normal = URL.parse(address)?.href ?? address;
+  const spellings = [address, normal].flatMap((url) => [url, url.replace(/\/$/, ''), ...credentialSpellings(url)]);
+  for (const spelling of spellings) registerSecret(spelling, MASK);
+}
+
+function reachableUrl(name: string, address: string, hostAlias: string | undefined): string {
+  const url = new URL(address);
+  if (!LOOPBACK.test(url.hostname)) return address;
+  if (!hostAlias) {
+    throw new SandboxError('PROXY_UNREACHABLE', `${name} is on this machine's loopback, which a build cannot reach.`, {
+      next: `Let the proxy listen on an address that containers reach, such as the engine's bridge (often 172.17.0.1), and put that address in ${name}.`,
+    });
+  }
+  url.hostname = hostAlias;
+  maskUrl(url.href);
+  return url.href;
+}
+
+const invalidProxy = (variable: string, fault: string) =>
+  new SandboxError('INVALID_PROXY', `${variable} ${fault}.`, {
+    next: /^no_/i.test(variable)
+      ? `Set ${variable} to host names with commas between them.`
+      : `Set ${variable} to a URL such as http://proxy.example:3128, and percent-encode any user name and password.`,
+  });

@@ -1,0 +1,21 @@
+import { hasCode, SandboxError } from '../host/errors.ts';
+import type { EnsureOptions } from './options.ts';
+
+/** Pulls an image that is missing, or any image on a refresh. `setting` is where the user can name another. */
+export async function pullIfNeeded(reference: string, setting: string, options: EnsureOptions): Promise<void> {
+  const { store, reporter, signal, rebuild } = options;
+  const present = await store.inspect(reference);
+  if (present && !rebuild?.refresh) return;
+  try {
+    await reporter.task(`Pulling ${reference}`, (progress) => store.pull(reference, { progress, signal }));
+  } catch (error) {
+    if (!(error instanceof SandboxError) || !hasCode(error, 'PULL_FAILED')) throw error;
+    const { code, message, detail, next } = error;
+    if (!present) {
+      const advice = [next, `Or name an image that the engine has or can reach in ${setting}.`].filter(Boolean);
+      throw new SandboxError(code, message, { detail, next: advice.join(' '), cause: error });
+    }
+    // An image that was built or loaded on this machine has no registry to come from.
+    reporter.warn([`${message} Using the copy that the engine already has.`, detail].filter(Boolean).join('\n'));
+  }
+}

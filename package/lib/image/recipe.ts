@@ -1,0 +1,31 @@
+/** Everything that goes into one build. */
+export interface Recipe {
+  /** The Dockerfile's text. */
+  dockerfile: string;
+  /** The images that it starts from, as far as they can be told without building. */
+  bases: string[];
+  args: Record<string, string>;
+  context: GeneratedContext | RepositoryContext;
+}
+
+export interface GeneratedContext {
+  /** Content by relative path. */
+  files: Record<string, string>;
+}
+
+export interface RepositoryContext {
+  folder: string;
+  dockerfilePath: string;
+  /** Hashes, by relative path, of the files that the Dockerfile names. */
+  hashes: Record<string, string>;
+}
+
+export interface ImageTool {
+  id: string;
+  install: { type: 'npm'; cmd: string };
+}
+
+export interface ImageUser {
+  uid: number;
+  gid: number;
+}

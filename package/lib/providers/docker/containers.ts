@@ -1,0 +1,69 @@
+import { INSIDE } from '../../host/paths.ts';
+import { programFailed } from '../../host/process.ts';
+import { redact } from '../../host/redact.ts';
+import { nonEmptyLines } from '../../host/text.ts';
+import type { ContainerInfo, Provider } from '../provider.ts';
+import { type EngineClient, pairFlags, SLOW_MS } from './client.ts';
+import { userFlag } from './run-args.ts';
+
+type ContainerCommands = Pick<Provider, 'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'rename' | 'logs'>;
+
+/** `ps` joins all labels with commas and escapes nothing, so each one has to be asked for by name. */
+const REPORTED_LABELS = ['ai-sandbox.id', 'ai-sandbox.project', 'ai-sandbox.branch', 'ai-sandbox.state'];
+/** The client holds back the first key until it sees the next, and its default starts with Ctrl-P. */
+const DETACH_KEYS = 'ctrl-^,ctrl-],ctrl-^';
+const STOP_GRACE_S = 5;
+const LOG_LINES = 20;
+const GONE = /no such container|removal of container .* is already in progress/i;
+
+export function containerCommands(client: EngineClient): ContainerCommands {
+  async function unlessGone(args: string[]): Promise<void> {
+    const result = await client.attempt(args, { timeoutMs: SLOW_MS });
+    if (result.exitCode !== 0 && !GONE.test(result.stderr)) throw programFailed(`${client.program} ${args[0]}`, result);
+  }
+
+  return {
+    list: (labels) => list(client, labels),
+    execCommand: (container, { argv, user, env, stdin, tty }) => [
+      client.program,
+      'exec',
+      ...(stdin ? ['--interactive'] : []),
+      ...(tty ? ['--tty', `--detach-keys=${DETACH_KEYS}`] : []),
+      userFlag(user),
+      `--workdir=${INSIDE.workspace}`,
+      ...pairFlags('--env', env),
+      container,
+      ...argv,
+    ],
+    async start(container) {
+      const result = await client.attempt(['start', container], { timeoutMs: SLOW_MS });
+      if (result.exitCode === 0) return;
+      if (!/paused container/.test(result.stderr)) throw programFailed(`${client.program} start`, result);
+      await client.run(['unpause', container]);
+    },
+    stop: (container) => unlessGone(['stop', '-t', String(STOP_GRACE_S), container]),
+    remove: (container) => unlessGone(['rm', '--force', '--volumes', container]),
+    async rename(container, name) {
+      await client.run(['rename', container, name]);
+    },
+    async logs(container) {
+      const { stdout, stderr } = await client.attempt(['logs', `--tail=${LOG_LINES}`, container]);
+      return redact(stdout + stderr).trimEnd();
+    },
+  };
+}
+
+async function list(client: EngineClient, wanted: Record<string, string>): Promise<ContainerInfo[]> {
+  const keys = [...new Set([...REPORTED_LABELS, ...Object.keys(wanted)])];
+  const fields = ['.ID', '.Names', '.State', ...keys.map((key) => `(.Label ${JSON.stringify(key)})`)];
+  const format = `[${fields.map((field) => `{{json ${field}}}`).join(',')}]`;
+  const filters = Object.entries(wanted).map(([key, value]) => `--filter=label=${key}=${value}`);
+  const rows = await client.run(['ps', '--all', '--no-trunc', ...filters, '--format', format]);
+  return nonEmptyLines(rows).map((row) => {
+    const [id, names, state, ...values] = JSON.parse(row) as [string, string, string, ...string[]];
+    const labels = keys.map((key, index) => [key, values[index] ?? ''] as const).filter(([, value]) => value);
+    // A container that another one links to also has names of the form other/alias.
+    const name = names.split(',').find((candidate) => !candidate.includes('/')) ?? names;
+    return { id, name, running: state === 'running', labels: Object.fromEntries(labels) };
+  });
+}

@@ -1,0 +1,59 @@
+import { INSIDE } from '../../host/paths.ts';
+import type { ContainerSpec, Ids, Mount } from '../provider.ts';
+import { nameFlags, pairFlags } from './client.ts';
+
+export type OneOffSpec = Pick<ContainerSpec, 'image' | 'command' | 'mounts'>;
+
+/** Threads count too, so this leaves room for a JVM or a browser while it still stops a fork bomb. */
+const MAX_PROCESSES = 8192;
+/** What root needs for apt: to unpack files for any owner, and to download as the user _apt. */
+const CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETGID', 'SETUID'];
+
+const CONFINEMENT = [
+  '--init',
+  '--security-opt=no-new-privileges',
+  `--pids-limit=${MAX_PROCESSES}`,
+  '--cap-drop=ALL',
+  ...CAPABILITIES.map((capability) => `--cap-add=${capability}`),
+];
+
+export const userFlag = ({ uid, gid }: Ids): string => `--user=${uid}:${gid}`;
+
+export function sandboxArgs(spec: ContainerSpec): string[] {
+  const { cpu, memoryGiB } = spec.limits;
+  return [
+    '--detach',
+    `--name=${spec.name}`,
+    `--hostname=${spec.hostname}`,
+    `--workdir=${INSIDE.workspace}`,
+    userFlag(spec.user),
+    ...(cpu === undefined ? [] : [`--cpus=${cpu}`]),
+    ...(memoryGiB === undefined ? [] : [`--memory=${Math.round(memoryGiB * 1024)}m`]),
+    ...pairFlags('--label', spec.labels),
+    ...pairFlags('--env', spec.env),
+    ...commonArgs(spec),
+  ];
+}
+
+export const oneOffArgs = (spec: OneOffSpec): string[] => [
+  '--rm',
+  '--network=none',
+  userFlag({ uid: 0, gid: 0 }),
+  ...commonArgs(spec),
+];
+
+const commonArgs = ({ image, command: [program, ...args], mounts }: OneOffSpec): string[] => [
+  ...CONFINEMENT,
+  '--pull=never',
+  ...nameFlags('--mount', mounts.map(mountOption)),
+  `--entrypoint=${program}`,
+  '--',
+  image,
+  ...args,
+];
+
+/** The client reads this as one CSV record. */
+export function mountOption({ source, target, writable }: Mount): string {
+  const fields = ['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])];
+  return fields.map((field) => (/[",\r\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(',');
+}

@@ -1,0 +1,1 @@
+RUN sh /opt/ai-sandbox/install-packages.sh {{packages}}

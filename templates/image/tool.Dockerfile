@@ -1,0 +1,1 @@
+RUN ["sh", "/opt/ai-sandbox/install-tool.sh", {{id}}, {{package}}]
