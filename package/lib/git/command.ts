@@ -1,0 +1,115 @@
+import { delimiter, isAbsolute } from 'node:path';
+import { attempt, programFailed, type RunOptions, type RunResult } from '../host/process.ts';
+
+export type Setting = readonly [key: string, value: string];
+
+/** Git on the host, tied to one git directory. */
+export interface Git {
+  attempt(args: readonly string[], options?: RunOptions): Promise<RunResult>;
+  /** Returns stdout without its last line break, and throws on failure. */
+  run(args: readonly string[], options?: RunOptions): Promise<string>;
+  /** Like `run`, but a failure gives undefined. */
+  ask(args: readonly string[], options?: RunOptions): Promise<string | undefined>;
+}
+
+/** Nothing that a sandbox wrote may run, and nothing may go on in the background. */
+const SAFE_SETTINGS: Setting[] = [
+  ['core.hooksPath', '/dev/null'],
+  ['core.fsmonitor', 'false'],
+  ['gc.auto', '0'],
+  ['maintenance.auto', 'false'],
+  ['submodule.recurse', 'false'],
+];
+
+/** An index that we write must be readable in another git directory. */
+const PLAIN_INDEX: Setting[] = [
+  ['core.splitIndex', 'false'],
+  ['core.untrackedCache', 'false'],
+];
+
+/** Set when we are called from a git hook or alias; they would aim our calls at the wrong place. */
+const LOCATION_VARIABLES = ['DIR', 'WORK_TREE', 'INDEX_FILE', 'COMMON_DIR', 'OBJECT_DIRECTORY', 'PREFIX', 'NAMESPACE'];
+
+function environment(settings: readonly Setting[]): Record<string, string | undefined> {
+  const env: Record<string, string | undefined> = {
+    // A relative entry, such as node_modules/.bin, would find programs in the worktree.
+    PATH: process.env['PATH']?.split(delimiter).filter(isAbsolute).join(delimiter),
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_LITERAL_PATHSPECS: '1',
+    LANGUAGE: 'en',
+  };
+  for (const name of LOCATION_VARIABLES) env[`GIT_${name}`] = undefined;
+  let count = Number(process.env['GIT_CONFIG_COUNT']) || 0;
+  for (const [key, value] of settings) {
+    env[`GIT_CONFIG_KEY_${count}`] = key;
+    env[`GIT_CONFIG_VALUE_${count++}`] = value;
+  }
+  return { ...env, GIT_CONFIG_COUNT: String(count) };
+}
+
+function gitWith(place: readonly string[], settings: readonly Setting[]): Git {
+  const env = environment(settings);
+  const git: Git = {
+    attempt: (args, options) => attempt(['git', ...place, ...args], { ...options, env: { ...env, ...options?.env } }),
+    async run(args, options) {
+      const result = await git.attempt(args, options);
+      if (result.exitCode !== 0)
+        throw programFailed(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== '-')}`, result);
+      return result.stdout.replace(/\n$/, '');
+    },
+    async ask(args, options) {
+      const result = await git.attempt(args, options);
+      return result.exitCode === 0 ? result.stdout.replace(/\n$/, '') : undefined;
+    },
+  };
+  return git;
+}
+
+/** For refs and objects. Not for commands that look at files. */
+export const gitAt = (gitDir: string, settings: readonly Setting[] = []): Git =>
+  gitWith(['-C', gitDir, `--git-dir=${gitDir}`], [...SAFE_SETTINGS, ...settings]);
+
+/** Git as the user has it set up, for reading their settings and finding their repository. */
+export const plainGit = (place: readonly string[]): Git => gitWith(place, []);
+
+/** The configuration in force for a git directory, includes resolved, later entries winning. */
+export async function readSettings(gitDir: string): Promise<Setting[]> {
+  return parseSettings(await plainGit(['-C', gitDir, `--git-dir=${gitDir}`]).run(['config', '--list', '-z']));
+}
+
+export function parseSettings(listing: string): Setting[] {
+  return splitZ(listing).map((entry) => {
+    const end = entry.indexOf('\n');
+    return end < 0 ? [entry, 'true'] : [entry.slice(0, end), entry.slice(end + 1)];
+  });
+}
+
+export const settingOf = (settings: readonly Setting[], key: string): string | undefined =>
+  settings.findLast(([name]) => name === key)?.[1];
+
+export const isOn = (value: string | undefined): boolean => /^(true|yes|on|1)$/i.test(value ?? '');
+
+/** The filters that our calls turn off: all but stock Git LFS, since a filter may be a script in the worktree. */
+export function unsafeFilters(settings: readonly Setting[]): string[] {
+  const names = settings.flatMap(([key, value]) => {
+    const name = /^filter\.(.+)\.(?:clean|smudge|process)$/s.exec(key)?.[1];
+    return name && value && !/^(\/\S+\/)?git-lfs /.test(value) ? [name] : [];
+  });
+  return [...new Set(names)];
+}
+
+/** For commands that read or write the files of a worktree, which a sandbox may have written. */
+export async function gitIn(gitDir: string, workTree: string, known?: readonly Setting[]): Promise<Git> {
+  const filtersOff = unsafeFilters(known ?? (await readSettings(gitDir))).flatMap((name): Setting[] => [
+    [`filter.${name}.clean`, ''],
+    [`filter.${name}.smudge`, ''],
+    [`filter.${name}.process`, ''],
+    [`filter.${name}.required`, 'false'],
+  ]);
+  const place = ['-C', workTree, `--git-dir=${gitDir}`, `--work-tree=${workTree}`];
+  return gitWith(place, [...SAFE_SETTINGS, ...PLAIN_INDEX, ['diff.ignoreSubmodules', 'dirty'], ...filtersOff]);
+}
+
+export const splitZ = (output: string): string[] => output.split('\0').filter(Boolean);
+
+export const joinZ = (items: readonly string[]): string => items.map((item) => `${item}\0`).join('');

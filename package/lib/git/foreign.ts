@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import { HostileFolder } from '../host/hostile.ts';
+import type { Checkout } from './checkout.ts';
+import { hostModules } from './private-repository.ts';
+import type { ForeignRepository } from './snapshot.ts';
+
+/** The sandbox's own repository, or that of one of its submodules. */
+export function privateRepository(checkout: Checkout, folder = ''): ForeignRepository {
+  const hostHasIt = folder === '' || hostModules(checkout).includes(folder);
+  return {
+    gitDir: new HostileFolder(checkout.privateDir).below(folder),
+    folder,
+    counterpart: hostHasIt ? join(checkout.commonDir, folder) : undefined,
+  };
+}

@@ -1,0 +1,44 @@
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { lstat, readText, removeTree, writeAtomic } from '../host/files.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import { INSIDE } from '../host/paths.ts';
+import { attempt } from '../host/process.ts';
+import { adminDir, type Checkout } from './checkout.ts';
+
+// The worktree's `.git` file points at the host's git directory. Inside, another file is mounted over it. If the host
+// replaces or deletes its file, that mount drops and the sandbox can write the real one.
+
+const pointerPath = ({ worktree }: Checkout) => join(worktree, '.git');
+const markPath = ({ stateDir }: Checkout) => join(stateDir, 'pointer-identity');
+
+function identity(checkout: Checkout): string | undefined {
+  const found = lstat(pointerPath(checkout));
+  // Inode numbers are reused; with the birth time they are not.
+  return found?.isFile() && found.size < 8192 ? `${found.ino} ${found.birthtimeMs}` : undefined;
+}
+
+/** Whether the host's pointer is still the file that the running container's overlay covers. */
+export function pointerIsIntact(checkout: Checkout): boolean {
+  const found = identity(checkout);
+  if (!found || found !== readText(markPath(checkout))) return false;
+  const target = /^gitdir: (.*)\n?$/.exec(new HostileFolder(checkout.worktree).readText('.git') ?? '')?.[1];
+  return target !== undefined && resolve(checkout.worktree, target) === adminDir(checkout);
+}
+
+/** Writes both files afresh. The container must not be running. */
+export async function installPointer(checkout: Checkout): Promise<void> {
+  await unlockPointer(checkout);
+  await removeTree(pointerPath(checkout));
+  writeFileSync(pointerPath(checkout), `gitdir: ${adminDir(checkout)}\n`, { flag: 'wx' });
+  writeAtomic(checkout.overlay, `gitdir: ${INSIDE.git}\n`, 0o644);
+  writeAtomic(markPath(checkout), identity(checkout) ?? '');
+  await setFlag(checkout, 'uchg');
+}
+
+export const unlockPointer = (checkout: Checkout): Promise<void> => setFlag(checkout, 'nouchg');
+
+/** On macOS `.GIT` reaches the pointer past the mount, so the file is made immutable. */
+async function setFlag(checkout: Checkout, flag: string): Promise<void> {
+  if (process.platform === 'darwin' && identity(checkout)) await attempt(['chflags', flag, pointerPath(checkout)]);
+}

@@ -1,0 +1,89 @@
+import type { HostileFolder } from '../host/hostile.ts';
+import { parsePackedRefs, type Refs } from './host-refs.ts';
+import { isObjectId, isRefName } from './ref-names.ts';
+
+// Reads a git directory that a sandbox can write, as text and without git.
+
+const MAX_REF_BYTES = 8192;
+const MAX_LIST_BYTES = 64 * 1024 * 1024;
+const OPERATIONS = {
+  'rebase-merge': 'a rebase',
+  'rebase-apply': 'a rebase',
+  MERGE_HEAD: 'a merge',
+  CHERRY_PICK_HEAD: 'a cherry-pick',
+  REVERT_HEAD: 'a revert',
+  BISECT_LOG: 'a bisect',
+};
+
+const readLine = (gitDir: HostileFolder, path: string) => gitDir.readText(path, MAX_REF_BYTES)?.replace(/\n$/, '');
+
+const packedText = (gitDir: HostileFolder) => gitDir.readText('packed-refs', MAX_LIST_BYTES) ?? '';
+
+export function readRef(gitDir: HostileFolder, name: string): string | undefined {
+  if (!isRefName(name)) return undefined;
+  let id = readLine(gitDir, name);
+  if (id === undefined) {
+    const packed = packedText(gitDir);
+    const end = packed.indexOf(` ${name}\n`);
+    if (end >= 0) id = packed.slice(packed.lastIndexOf('\n', end) + 1, end);
+  }
+  return isObjectId(id) ? id : undefined;
+}
+
+export function readAllRefs(gitDir: HostileFolder): Refs {
+  const refs = parsePackedRefs(packedText(gitDir));
+  for (const name of gitDir.walk('refs')) {
+    const id = readLine(gitDir, name);
+    if (isObjectId(id) && isRefName(name)) refs.set(name, id);
+  }
+  return refs;
+}
+
+export interface Head {
+  /** Undefined when detached. */
+  ref: string | undefined;
+  /** Undefined on a branch with no commit. */
+  id: string | undefined;
+}
+
+/** `folder` is empty for the main worktree, else one of `worktreeFolders`. */
+export function readHead(gitDir: HostileFolder, folder = ''): Head {
+  const text = readLine(gitDir, `${folder}/HEAD`);
+  if (text?.startsWith('ref: ')) return { ref: text.slice(5), id: readRef(gitDir, text.slice(5)) };
+  return { ref: undefined, id: isObjectId(text) ? text : undefined };
+}
+
+/** The administrative folders of the main worktree and of those added inside. */
+export const worktreeFolders = (gitDir: HostileFolder): string[] => [
+  '',
+  ...gitDir.list('worktrees').map(({ name }) => `worktrees/${name}`),
+];
+
+/** Stashes, newest first, with those that a stopped rebase or merge set aside. */
+export function readStashes(gitDir: HostileFolder): string[] {
+  const log = gitDir.readText('logs/refs/stash', MAX_LIST_BYTES) ?? '';
+  const logged = log.split('\n').map((line) => line.split(' ')[1]);
+  const setAside = worktreeFolders(gitDir).flatMap((folder) =>
+    ['rebase-merge/autostash', 'rebase-apply/autostash', 'MERGE_AUTOSTASH'].map((file) =>
+      readLine(gitDir, `${folder}/${file}`),
+    ),
+  );
+  return [...new Set([readRef(gitDir, 'refs/stash'), ...logged.toReversed(), ...setAside].filter(isObjectId))];
+}
+
+/** What is half done in this git directory, such as "a rebase". */
+export const operationUnderWay = (gitDir: HostileFolder): string | undefined =>
+  Object.entries(OPERATIONS).find(([marker]) => gitDir.stat(marker))?.[1];
+
+/** The git directories of submodules, nested ones too, as paths from `gitDir`. */
+export function moduleFolders(gitDir: HostileFolder, folder = 'modules', depth = 0): string[] {
+  if (depth > 32) return [];
+  return gitDir.list(folder).flatMap((entry) => {
+    if (!entry.isDirectory()) return [];
+    const path = `${folder}/${entry.name}`;
+    const isGitDir = gitDir.stat(`${path}/HEAD`)?.isFile();
+    return isGitDir
+      ? [path, ...moduleFolders(gitDir, `${path}/modules`, depth + 1)]
+      : moduleFolders(gitDir, path, depth + 1);
+  });
+}

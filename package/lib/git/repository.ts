@@ -1,0 +1,45 @@
+import { basename, dirname } from 'node:path';
+import { SandboxError } from '../host/errors.ts';
+import { plainGit } from './command.ts';
+
+export interface Repository {
+  /** The git directory that all worktrees share. It identifies the repository. */
+  commonDir: string;
+  /** The main checkout, where config is read. A bare repository has none: the user's own worktree stands in. */
+  root: string;
+}
+
+export interface Location extends Repository {
+  /** The git directory of the checkout that the user is in: its HEAD is the current branch. */
+  gitDir: string;
+}
+
+export async function findRepository(cwd: string): Promise<Location | undefined> {
+  const { stdout, stderr } = await plainGit(['-C', cwd]).attempt([
+    'rev-parse',
+    '--path-format=absolute',
+    '--git-common-dir',
+    '--git-dir',
+    // Last, because it fails in a bare repository.
+    '--show-toplevel',
+  ]);
+  const [commonDir, gitDir, top] = stdout.split('\n');
+  if (commonDir?.startsWith('--')) {
+    throw new SandboxError('GIT_TOO_OLD', 'This git is too old.', { next: 'Install git 2.31 or newer.' });
+  }
+  if (!commonDir || !gitDir) {
+    if (/not a git repository/i.test(stderr)) return undefined;
+    throw new SandboxError('BAD_REPOSITORY', `git cannot open the repository at ${cwd}.`, { detail: stderr.trim() });
+  }
+  const root = basename(commonDir) === '.git' ? dirname(commonDir) : top || commonDir;
+  return { commonDir, gitDir, root };
+}
+
+/** The folder that names the project: `app` for `app/.git`, `app/.bare` and a submodule's `modules/app`. */
+export const namingFolder = ({ commonDir }: Repository): string =>
+  basename(commonDir).startsWith('.') ? dirname(commonDir) : commonDir;
+
+export const notARepository = (cwd: string) =>
+  new SandboxError('NOT_A_REPOSITORY', `${cwd} is not in a git repository.`, {
+    next: 'Change to your project, or make a repository here with: git init',
+  });

@@ -1,0 +1,79 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Exec } from '../host/exec.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import { INSIDE } from '../host/paths.ts';
+import { branchRef, type Checkout } from './checkout.ts';
+import type { Refs } from './host-refs.ts';
+import { lfsObjectsOf } from './lfs.ts';
+import { linkLfsObjects, linkObjects } from './object-store.ts';
+import { operationUnderWay, readHead, worktreeFolders } from './private-refs.ts';
+import { hostModules } from './private-repository.ts';
+import { shortRef } from './ref-names.ts';
+import { historyLimitChanged, shareHistoryLimit } from './shallow.ts';
+import { readSeed, readSyncState, writeSeed } from './sync-state.ts';
+
+export interface Move {
+  from: string;
+  to: string;
+}
+
+/** Why the sandbox's branch must stay where it is for now, if it must. */
+export function sandboxHold(checkout: Checkout): string | undefined {
+  const gitDir = new HostileFolder(checkout.privateDir);
+  const operation = operationUnderWay(gitDir);
+  if (operation) return `${operation} is under way in the sandbox`;
+  const { ref } = readHead(gitDir);
+  return ref === branchRef(checkout) ? undefined : `the sandbox is on ${ref ? shortRef(ref) : 'a detached HEAD'}`;
+}
+
+/**
+ * Gives the sandbox the host's changed refs, and moves its branch if asked to. With nothing to give it makes no
+ * engine call. `complete` is false while a ref had to be left out; `held` says why the branch did not move.
+ */
+export async function syncIn(
+  checkout: Checkout,
+  exec: Exec,
+  hostRefs: Refs,
+  move: Move | undefined,
+): Promise<{ complete: boolean; held: string | undefined }> {
+  const gitDir = new HostileFolder(checkout.privateDir);
+  const seed = readSeed(checkout);
+  const changed = [...new Set([...seed.keys(), ...hostRefs.keys()])].filter(
+    (ref) => ref !== branchRef(checkout) && seed.get(ref) !== hostRefs.get(ref),
+  );
+  // Moving a branch that is checked out inside would leave its index behind.
+  const checkedOut = new Set(worktreeFolders(gitDir).map((folder) => readHead(gitDir, folder).ref));
+  const updates = changed.filter((ref) => !checkedOut.has(ref));
+  const complete = updates.length === changed.length;
+  const deepened = historyLimitChanged(checkout);
+  if (updates.length === 0 && !move && !deepened) return { complete, held: undefined };
+
+  shareObjects(checkout);
+  if (deepened) shareHistoryLimit(checkout);
+  const input = updates.map((ref) => updateLine(ref, seed.get(ref), hostRefs.get(ref))).join('');
+  const moveArgs = move ? [branchRef(checkout), move.from, move.to] : [];
+  const held = await exec.run(['sh', `${INSIDE.host}/sync-in`, ...moveArgs], { input });
+  for (const ref of updates) {
+    const id = hostRefs.get(ref);
+    if (id) seed.set(ref, id);
+    else seed.delete(ref);
+  }
+  writeSeed(checkout, seed);
+  return { complete, held: held.trim().slice(0, 200) || undefined };
+}
+
+/** A branch or tag that was changed inside stays as it is there. Remote-tracking refs are nobody's work. */
+function updateLine(ref: string, seeded: string | undefined, id: string | undefined): string {
+  if (ref.startsWith('refs/remotes/')) return id ? `update ${ref} ${id}\n` : `delete ${ref}\n`;
+  if (!id) return `delete ${ref} ${seeded}\n`;
+  return seeded ? `update ${ref} ${id} ${seeded}\n` : `create ${ref} ${id}\n`;
+}
+
+function shareObjects(checkout: Checkout): void {
+  linkObjects(checkout, checkout.commonDir);
+  linkLfsObjects(checkout, lfsObjectsOf(checkout.commonDir, readSyncState(checkout).lfsStorage));
+  for (const folder of hostModules(checkout)) {
+    if (existsSync(join(checkout.objectStore, folder))) linkObjects(checkout, join(checkout.commonDir, folder), folder);
+  }
+}

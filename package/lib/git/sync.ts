@@ -1,0 +1,149 @@
+import { hasCode } from '../host/errors.ts';
+import type { Exec } from '../host/exec.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import { branchRef, mirrorRef, newKeptPrefix, type Checkout } from './checkout.ts';
+import { gitAt } from './command.ts';
+import { fetchFromSandbox } from './fetch.ts';
+import { privateRepository } from './foreign.ts';
+import { readHostRefs, refsFingerprint } from './host-refs.ts';
+import { collectLfsObjects, lfsObjectsOf } from './lfs.ts';
+import { finishInterruptedMove, hostHold, moveHostBranch } from './move-host-branch.ts';
+import { readRef } from './private-refs.ts';
+import { collectSubmoduleCommits } from './submodule-commits.ts';
+import { sandboxHold, syncIn } from './sync-in.ts';
+import { readSyncState, updateSyncState } from './sync-state.ts';
+
+export type Side = 'host' | 'sandbox';
+
+export interface SyncOptions {
+  /** Left out when the container is not running. Commits then still come out, but none go in. */
+  exec: Exec | undefined;
+  /** Who wins if both sides moved the branch. */
+  prefer?: Side | undefined;
+}
+
+export interface SyncResult {
+  status: 'unchanged' | 'to-host' | 'to-sandbox' | 'held' | 'diverged';
+  /** Why it is held. */
+  reason?: string;
+  hostTip: string | undefined;
+  sandboxTip: string | undefined;
+  /** Refs made to keep what would else have been overwritten. */
+  kept: string[];
+  warnings: string[];
+}
+
+export const sandboxTip = (checkout: Checkout): string | undefined =>
+  readRef(new HostileFolder(checkout.privateDir), branchRef(checkout));
+
+/** Whether the sandbox's branch is where the two sides last agreed. Reads two small files. */
+export function sandboxIsSynced(checkout: Checkout): boolean {
+  const { agreed, moving } = readSyncState(checkout);
+  return !moving && sandboxTip(checkout) === agreed;
+}
+
+/** Whether a sync would find nothing to do. Starts no process. */
+export function isSettled(checkout: Checkout): boolean {
+  const { hostFingerprint } = readSyncState(checkout);
+  return (
+    sandboxIsSynced(checkout) &&
+    hostFingerprint !== undefined &&
+    hostFingerprint === refsFingerprint(checkout.commonDir)
+  );
+}
+
+/** Exchanges commits. The caller holds the sandbox's sync lock. */
+export async function sync(checkout: Checkout, { exec, prefer }: SyncOptions): Promise<SyncResult> {
+  await finishInterruptedMove(checkout);
+  const hostFingerprint = refsFingerprint(checkout.commonDir);
+  const inside = sandboxTip(checkout);
+  const [{ tips }] = await Promise.all([readHostRefs(checkout.commonDir), inside && fetchTip(checkout, inside, exec)]);
+  const hostTip = tips.get(branchRef(checkout));
+  const result: SyncResult = { status: 'unchanged', hostTip, sandboxTip: inside, kept: [], warnings: [] };
+  const hold = (reason: string) => Object.assign(result, { status: 'held', reason });
+
+  let move: { from: string; to: string } | undefined;
+  if (!inside) hold(`the sandbox no longer has a branch ${checkout.branch}`);
+  else if (!hostTip) hold(`the host no longer has a branch ${checkout.branch}`);
+  else if (inside === hostTip) agreeOn(checkout, inside);
+  else {
+    const ahead = await sideAhead(checkout, hostTip, inside);
+    const winner = ahead ?? prefer;
+    const obstacle = winner === 'host' ? await inwardHold(checkout, exec) : await hostHold(checkout);
+    if (!winner) result.status = 'diverged';
+    else if (obstacle) hold(obstacle);
+    else {
+      if (!ahead)
+        result.kept.push(await keepLoser(checkout, winner === 'host' ? ['sandbox', inside] : ['host', hostTip]));
+      if (winner === 'host') move = { from: inside, to: hostTip };
+      else await bringOut(checkout, result, { from: hostTip, to: inside }, exec);
+    }
+  }
+  if (!exec) return result;
+
+  const { complete, held } = await syncIn(checkout, exec, tips, move);
+  if (held) hold(held);
+  else if (move) {
+    agreeOn(checkout, move.to);
+    Object.assign(result, { status: 'to-sandbox', sandboxTip: move.to });
+  }
+  const settled = complete && result.hostTip === result.sandboxTip;
+  updateSyncState(checkout, { hostFingerprint: settled ? hostFingerprint : undefined });
+  return result;
+}
+
+function agreeOn(checkout: Checkout, tip: string): void {
+  if (readSyncState(checkout).agreed !== tip) updateSyncState(checkout, { agreed: tip });
+}
+
+async function fetchTip(checkout: Checkout, tip: string, exec: Exec | undefined): Promise<void> {
+  const { agreed, fetched, lfsStorage } = readSyncState(checkout);
+  if (tip === agreed || tip === fetched) return;
+  const source = privateRepository(checkout);
+  await collectLfsObjects(source.gitDir, lfsObjectsOf(checkout.commonDir, lfsStorage));
+  const request = { source, target: checkout.commonDir, wanted: new Map([[mirrorRef(checkout), tip]]) };
+  try {
+    await fetchFromSandbox(checkout, { ...request, exec });
+  } catch (error) {
+    // The container may have ended meanwhile. Its files are enough.
+    if (!exec || !hasCode(error, 'FETCH_FAILED')) throw error;
+    await fetchFromSandbox(checkout, { ...request, exec: undefined });
+  }
+  updateSyncState(checkout, { fetched: tip });
+}
+
+/** The side whose tip replaces the other's with nothing lost: the only one that moved, or the one that has both. */
+async function sideAhead(checkout: Checkout, hostTip: string, inside: string): Promise<Side | undefined> {
+  const { agreed } = readSyncState(checkout);
+  if (hostTip === agreed) return 'sandbox';
+  if (inside === agreed) return 'host';
+  const common = await gitAt(checkout.commonDir).ask(['merge-base', hostTip, inside]);
+  if (common === hostTip) return 'sandbox';
+  return common === inside ? 'host' : undefined;
+}
+
+async function inwardHold(checkout: Checkout, exec: Exec | undefined): Promise<string | undefined> {
+  return sandboxHold(checkout) ?? (await hostHold(checkout)) ?? (exec ? undefined : 'the sandbox is not running');
+}
+
+async function keepLoser(checkout: Checkout, [side, tip]: [Side, string]): Promise<string> {
+  const ref = `${newKeptPrefix(checkout)}/${side}`;
+  await gitAt(checkout.commonDir).run(['update-ref', ref, tip]);
+  return ref;
+}
+
+async function bringOut(
+  checkout: Checkout,
+  result: SyncResult,
+  { from, to }: { from: string; to: string },
+  exec: Exec | undefined,
+): Promise<void> {
+  const moved = await moveHostBranch(checkout, from, to);
+  if ('held' in moved) {
+    Object.assign(result, { status: 'held', reason: moved.held });
+    return;
+  }
+  Object.assign(result, { status: 'to-host', hostTip: to });
+  result.kept.push(...moved.kept);
+  result.warnings.push(...(await collectSubmoduleCommits(checkout, to, moved.changes, exec)));
+}

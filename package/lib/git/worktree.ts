@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { readText, removeTree } from '../host/files.ts';
+import { withLock } from '../host/lock.ts';
+import { programFailed } from '../host/process.ts';
+import type { BranchPlan } from './branch-plan.ts';
+import { adminDir, branchRef, mirrorRef, type Checkout } from './checkout.ts';
+import { gitAt, gitIn, readSettings } from './command.ts';
+import { guardFile, guardSection, writeGuards } from './guards.ts';
+import { readHostRefs, type HostRefs } from './host-refs.ts';
+import { listGitlinks, skipInWorktree } from './index-file.ts';
+import { installPointer, unlockPointer } from './pointer.ts';
+import { seedPrivateRepository, seedSubmodules } from './private-repository.ts';
+
+const CONFIG_RETRIES = 40;
+
+/** Registers the worktree, with no files yet. That is all that the container's mounts need. */
+export async function addWorktree(checkout: Checkout, plan: BranchPlan): Promise<void> {
+  const { branch, worktree, commonDir } = checkout;
+  const target = plan.isNew ? ['--no-track', '-b', branch, '--', worktree, plan.start] : ['--', worktree, branch];
+  await withLock(checkout.repositoryLock, async () => {
+    // Git would choose another name beside what an earlier sandbox left.
+    if (existsSync(adminDir(checkout))) await removeTree(adminDir(checkout));
+    await gitAt(commonDir).run(['worktree', 'add', '--quiet', '--no-checkout', '--lock', ...target]);
+  });
+  await installPointer(checkout);
+}
+
+/** Checks the files out and seeds the private repository. Returns whether there are submodules to check out inside. */
+export async function fillWorktree(checkout: Checkout, plan: BranchPlan, refs: HostRefs): Promise<boolean> {
+  if (plan.track) {
+    await editConfig(checkout, [`branch.${checkout.branch}.remote`, plan.track]);
+    await editConfig(checkout, [`branch.${checkout.branch}.merge`, branchRef(checkout)]);
+  }
+  // The user's conditional includes go by the repository's place and by the branch: this sees both.
+  const settings = await readSettings(adminDir(checkout));
+  const git = await gitIn(adminDir(checkout), checkout.worktree, settings);
+  await git.run(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  seedPrivateRepository(checkout, plan.start, refs, settings);
+  writeGuards(checkout, settings);
+  const [gitlinks] = await Promise.all([
+    listGitlinks(git),
+    editConfig(checkout, [`${guardSection(checkout)}.path`, guardFile(checkout)]),
+  ]);
+  // Else `git status` on the host runs git in each submodule, with a config that the sandbox wrote.
+  await skipInWorktree(git, gitlinks);
+  return gitlinks.length > 0 && (await seedSubmodules(checkout)) > 0;
+}
+
+/** Deletes the files and everything that the repository knows of the sandbox. The branch stays. */
+export async function removeWorktree(checkout: Checkout): Promise<void> {
+  await unlockPointer(checkout);
+  await removeTree(checkout.worktree);
+  if (!existsSync(checkout.commonDir)) return;
+  await withLock(checkout.repositoryLock, () => removeTree(adminDir(checkout)));
+  await editConfig(checkout, ['--remove-section', guardSection(checkout)]);
+  await gitAt(checkout.commonDir).run(['update-ref', '-d', mirrorRef(checkout)]);
+}
+
+/** Deletes the branch if it is still at `tip` and not checked out. Returns whether it did. */
+export async function deleteBranch(checkout: Checkout, tip: string): Promise<boolean> {
+  const ref = branchRef(checkout);
+  const { tips, checkedOut } = await readHostRefs(checkout.commonDir);
+  if (tips.get(ref) !== tip || checkedOut.has(ref)) return false;
+  await gitAt(checkout.commonDir).run(['update-ref', '-d', ref, tip]);
+  await editConfig(checkout, ['--remove-section', `branch.${checkout.branch}`]);
+  return true;
+}
+
+/** Whether the repository at `commonDir` has this worktree registered. That outlasts a move of the repository. */
+export function isRegistered(checkout: Pick<Checkout, 'commonDir' | 'id'>): boolean {
+  return readText(join(adminDir(checkout), 'gitdir')) !== undefined;
+}
+
+/** Git fails at once when another git holds the config's lock, so wait for ours and retry for anyone else's. */
+export function editConfig(checkout: Checkout, args: string[]): Promise<void> {
+  return withLock(checkout.repositoryLock, async () => {
+    for (let tries = 1; ; tries++) {
+      const result = await gitAt(checkout.commonDir).attempt(['config', '--local', ...args]);
+      if (result.exitCode === 0 || /no such section/i.test(result.stderr)) return;
+      if (tries === CONFIG_RETRIES || !/could not lock/.test(result.stderr)) throw programFailed('git config', result);
+      await sleep(50);
+    }
+  });
+}
