@@ -1,0 +1,68 @@
+// `npm test`: from a fresh clone to the last line, `N passed, N failed`. Uses only Node until it has installed the rest.
+import { randomInt } from 'node:crypto';
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { constants, tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { findEngine } from './testing/engine.js';
+import { scrubbed } from './testing/environment.js';
+import { installDependencies, installPrograms } from './testing/install.js';
+import { interruption, must, output, ROOT, run, say } from './testing/programs.js';
+import { countResults, summaryLine } from './testing/results.js';
+
+const VITEST = [process.execPath, join(ROOT, 'node_modules/vitest/vitest.mjs')];
+
+const full = process.argv.includes('--full');
+const vitestArgs = process.argv.slice(2).filter((arg) => arg !== '--full');
+const seed = process.env.TEST_SEED || String(randomInt(1e6));
+const home = mkdtempSync(join(tmpdir(), 'ai-test-home-'));
+const report = join(home, 'results.json');
+const cleanUps = [() => rmSync(home, { recursive: true, force: true })];
+const notes = [];
+
+let succeeded = false;
+try {
+  succeeded = await runTests();
+} catch (error) {
+  if (!interruption.signal.aborted) say(error.message);
+}
+const counts = countResults(existsSync(report) ? JSON.parse(readFileSync(report, 'utf8')) : { testResults: [] });
+// A failed set-up, an unhandled error and an interruption are in no test's result.
+if (!succeeded) counts.failed ||= 1;
+for (const cleanUp of cleanUps.toReversed()) cleanUp();
+for (const note of notes) say(note);
+console.log(summaryLine(counts));
+const { aborted, reason } = interruption.signal;
+process.exitCode = aborted ? 128 + constants.signals[reason] : Number(counts.failed > 0);
+
+async function runTests() {
+  await installDependencies();
+  await installPrograms();
+  await must([process.execPath, 'scripts/build.js']);
+  const engine = selectsEndToEndTests() ? await findEngine(home, (cleanUp) => cleanUps.push(cleanUp)) : { env: {} };
+  if (!engine && process.env.CI) throw new Error('There is no container engine, and CI must run every test.');
+  if (!engine) notes.push('Found no container engine, and left out the end-to-end tests.');
+  if (engine?.note) notes.push(engine.note);
+  if (!full) {
+    notes.push(`Slow cases were sampled with TEST_SEED=${seed}; npm run test:full runs them all.`);
+    say(`TEST_SEED=${seed}`);
+  }
+  const settings = {
+    TEST_SEED: seed,
+    TEST_FULL: full ? '1' : undefined,
+    npm_config_registry: output(['npm', 'config', 'get', 'registry']),
+  };
+  const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
+  const argv = [...VITEST, 'run', ...reporters, ...(engine ? [] : ['--project=unit']), ...vitestArgs];
+  const env = { ...scrubbed({ ...process.env, ...engine?.env, ...settings }, home), ...terminalSettings() };
+  return (await run(argv, env)) === 0;
+}
+
+function selectsEndToEndTests() {
+  const files = output([...VITEST, 'list', '--filesOnly', ...vitestArgs], { env: scrubbed(process.env, home) });
+  return files?.includes('tests/e2e/') ?? true;
+}
+
+function terminalSettings() {
+  const { TERM, NO_COLOR } = process.env;
+  return process.stdout.isTTY ? { TERM, NO_COLOR } : { NO_COLOR: '1' };
+}

@@ -1,0 +1,74 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { redactedLines } from '../../../package/lib/host/lines.ts';
+import { credentialSpellings, redact, registerSecret } from '../../../package/lib/host/redact.ts';
+
+const PASSWORD = 'p@ss/wörd+(1)';
+const PROXY = `http://builder:${encodeURIComponent(PASSWORD)}@proxy.example:3128`;
+for (const spelling of credentialSpellings(PROXY)) registerSecret(spelling);
+
+function streamed(chunks: Uint8Array[]): string[] {
+  const seen: string[] = [];
+  const lines = redactedLines((line) => seen.push(line));
+  for (const chunk of chunks) lines.write(chunk);
+  lines.end();
+  return seen;
+}
+
+test.for([
+  ['alone', PASSWORD],
+  ['URL-encoded', 'p%40ss%2Fw%C3%B6rd%2B(1)'],
+  ['URL-encoded in lower case', 'p%40ss%2fw%c3%b6rd%2b(1)'],
+  ['as basic authentication', Buffer.from(`builder:${PASSWORD}`).toString('base64')],
+])('masks a proxy password %s', ([, spelling]) => {
+  expect(redact(`got ${spelling}, twice: ${spelling}`)).toBe('got [REDACTED], twice: [REDACTED]');
+});
+
+test.for([
+  ['a URL with no scheme', 'me:hunter22@proxy.example:3128', 'hunter22'],
+  ['a password with a bare @', 'http://me:hun@ter22@proxy.example', 'hun@ter22'],
+  ['a token in place of the user', 'https://token-1234@proxy.example', 'token-1234'],
+  ['a password with a stray %', 'http://me:100%sure@proxy.example', '100%sure'],
+] as const)('finds the secret in %s', ([, url, secret]) => {
+  expect(credentialSpellings(url)).toContain(secret);
+});
+
+test('finds no secret in a URL without credentials', () => {
+  expect(credentialSpellings('http://proxy.example:3128')).toEqual([]);
+});
+
+test.for([
+  ['key sk-ant-madeup-0123456789', 'key [REDACTED]'],
+  [`token ghp_${'x'.repeat(20)}`, 'token [REDACTED]'],
+  ['Authorization: Bearer made.up.token', 'Authorization: Bearer [REDACTED]'],
+  ['https://me:unregistered@host.example/x', 'https://me:[REDACTED]@host.example/x'],
+] as const)('masks what looks like a secret without being told: %s', ([text, masked]) => {
+  expect(redact(text)).toBe(masked);
+});
+
+test('masks the longer of two secrets that start alike', () => {
+  registerSecret('short-one');
+  registerSecret('short-one-and-more', '[LONG]');
+  expect(redact('short-one-and-more short-one')).toBe('[LONG] [REDACTED]');
+});
+
+test('leaves ordinary text alone when a secret is too short to mask', () => {
+  registerSecret('e');
+  expect(redact('the end')).toBe('the end');
+});
+
+test('masks a secret wherever the chunks of a stream split it', () => {
+  const bytes = Buffer.from(`using ${PASSWORD} now\nlast ${encodeURIComponent(PASSWORD)}`);
+  fc.assert(
+    fc.property(fc.uniqueArray(fc.nat(bytes.length)), (cuts) => {
+      const starts = [0, ...cuts.toSorted((a, b) => a - b)];
+      const chunks = starts.map((start, index) => bytes.subarray(start, starts[index + 1]));
+      expect(streamed(chunks)).toEqual(['using [REDACTED] now', 'last [REDACTED]']);
+    }),
+  );
+});
+
+test('drops a very long line whole, and goes on with the next', () => {
+  const chunks = ['x'.repeat(16_380), PASSWORD, 'x'.repeat(50_000), '\nnext\n'].map((text) => Buffer.from(text));
+  expect(streamed(chunks)).toEqual(['(a very long line)', 'next']);
+});
