@@ -184,7 +184,13 @@ export class World {
     this.#cleanUps.push(cleanUp);
   }
 
+  /** For an image that this test made and no other uses. */
+  removeImageLater(image: string): void {
+    this.onDispose(() => this.engine('rmi', image));
+  }
+
   async dispose(): Promise<void> {
+    this.launcher = [];
     try {
       // A world that never used the product needs no engine.
       const containers = fs.existsSync(this.stateRoot) ? await this.containers() : [];

@@ -1,5 +1,7 @@
 const { TEST_PROXY, TEST_NO_PROXY, TEST_NETNS, TEST_BRIDGE_IP } = process.env;
 
+export const BASE_IMAGE = 'node:24-trixie-slim';
+
 /** The one place that knows which engine the tests run on. */
 export const engine = {
   program: 'docker',

@@ -1,0 +1,110 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { buffer } from 'node:stream/consumers';
+import { beforeAll, expect, test } from 'vitest';
+import { expectRefusal } from '../support/checks.ts';
+import { spyOnEngine } from '../support/engine-spy.ts';
+import { openTerminal } from '../support/terminal.ts';
+import { sharedWorld } from '../support/world.ts';
+
+const world = sharedWorld();
+const exec = (...args: string[]) => world.ai(['exec', ...args]);
+const processes = () => world.sh('a', 'ps -eo args=');
+
+beforeAll(async () => {
+  await world.repo();
+  await world.create('a');
+});
+
+test('runs as devuser in /workspace, and adds nothing to the output', async () => {
+  const result = await exec('a', 'sh', '-c', 'whoami; pwd; echo $HOME; echo aside >&2');
+  expect(result).toEqual({ exitCode: 0, stdout: 'devuser\n/workspace\n/home/devuser\n', stderr: 'aside\n' });
+});
+
+test.for([[[]], [['--']]])('passes everything after the ref on as typed, given %j', async ([separator = []]) => {
+  const { stdout } = await exec(
+    'a',
+    ...separator,
+    'printf',
+    '[%s]',
+    '$(id)',
+    'a b',
+    '',
+    "it's",
+    '--help',
+    '--json',
+    '--',
+  );
+  expect(stdout).toBe("[$(id)][a b][][it's][--help][--json][--]");
+});
+
+test('carries binary data through pipes, both ways', async () => {
+  const input = randomBytes(3_000_000);
+  const received = await buffer(world.start(['ai', 'sandbox', 'exec', 'a', 'cat'], { input }).stdout);
+  expect(received.equals(input)).toBe(true);
+});
+
+test('ends quietly when its reader goes away', async () => {
+  const { stdout, stderr } = await world.run(['sh', '-c', 'ai sandbox exec a seq 10000000 | head -n 1']);
+  expect({ stdout, stderr }).toEqual({ stdout: '1\n', stderr: '' });
+});
+
+test('has a terminal only when its caller has one', async () => {
+  expect((await exec('a', 'tty')).stdout).toBe('not a tty\n');
+  const terminal = openTerminal(world, ['ai', 'sandbox', 'exec', 'a', 'tty']);
+  await terminal.shows('/dev/pts/');
+  expect(await terminal.exitCode).toBe(0);
+});
+
+test.for([
+  ['false', 1],
+  ['exit 42', 42],
+  ['exit 125', 125],
+  ['kill -TERM $$', 143],
+] as const)('returns the code of the command: %s', async ([script, exitCode]) => {
+  expect(await exec('a', 'sh', '-c', script)).toEqual({ exitCode, stdout: '', stderr: '' });
+});
+
+test('returns 127 for a program that is not there', async () => {
+  expectRefusal(await exec('a', 'no-such-program'), 'no-such-program', 127);
+});
+
+test.for([
+  ['a sandbox that does not exist', ['missing', 'true'], /missing/],
+  ['an unknown flag', ['--rot', 'a', 'true'], /--root/],
+  ['a bad duration', ['--timeout', 'soon', 'a', 'true'], /soon/],
+] as const)('returns 125 for a failure of its own: %s', async ([, args, reason]) => {
+  expectRefusal(await exec(...args), reason, 125);
+});
+
+test('ends the command at its time limit, with 124', async () => {
+  expect((await exec('--timeout', '1s', 'a', 'sleep', '601')).exitCode).toBe(124);
+  await expect.poll(processes).not.toContain('sleep 601');
+});
+
+test.for([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+] as const)('passes %s on to the command', async ([signal, exitCode]) => {
+  const child = world.start(['ai', 'sandbox', 'exec', 'a', 'sh', '-c', `echo up; exec sleep ${exitCode}0`]);
+  await once(child.stdout, 'data');
+  child.kill(signal);
+  expect((await child).exitCode).toBe(exitCode);
+  await expect.poll(processes).not.toContain(`sleep ${exitCode}0`);
+});
+
+test('--root can change the system', async () => {
+  const result = await exec('--root', 'a', 'sh', '-ec', 'id -u; touch /etc/ours; chown 12:12 /etc/ours');
+  expect(result).toEqual({ exitCode: 0, stdout: '0\n', stderr: '' });
+});
+
+test('orphaned processes are reaped', async () => {
+  await world.sh('a', `for i in $(seq 20); do sh -c 'sleep 0.1 &'; done`);
+  await expect.poll(processes).not.toMatch(/sleep 0\.1|<defunct>/);
+});
+
+test('makes one engine call on a healthy sandbox', async () => {
+  const calls = await spyOnEngine(world);
+  await exec('a', 'true');
+  expect(calls()).toEqual([expect.stringMatching(/^exec /)]);
+});

@@ -1,0 +1,47 @@
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import type { World } from './create-world.ts';
+import { engine } from './engine.ts';
+
+/** Puts a script in the place of the engine's client. In `body`, `$real` is the true one. */
+async function wrapEngine(world: World, body: string): Promise<void> {
+  const real = await world.must(['sh', '-c', `command -v ${engine.program}`], { env: { PATH: process.env.PATH } });
+  world.write(join(world.bin, engine.program), `#!/bin/sh\nreal='${real}'\n${body}\nexec "$real" "$@"\n`, 0o755);
+}
+
+/** Logs every engine call. Returns a function that gives the calls since it was last asked. */
+export async function spyOnEngine(world: World): Promise<() => string[]> {
+  const log = world.write(join(world.root, 'engine-calls'), '');
+  await wrapEngine(world, `printf '%s\\0' "$*" >> '${log}'`);
+  return () => {
+    const calls = world.read(log).split('\0').slice(0, -1);
+    world.write(log, '');
+    return calls;
+  };
+}
+
+/** Holds the next call that makes a container, just before or just after the engine does its work. */
+export async function holdContainerCreation(world: World, when: 'before' | 'after') {
+  const hold = world.write(join(world.root, 'hold'), '');
+  const reached = join(world.root, 'reached');
+  await wrapEngine(
+    world,
+    `if [ "$1" = run ] && [ -e '${hold}' ]; then
+       ${when === 'after' ? '"$real" "$@"' : ''}
+       touch '${reached}'
+       while [ -e '${hold}' ]; do sleep 0.05; done
+       exit ${when === 'after' ? 0 : 1}
+     fi`,
+  );
+  return {
+    reached: () => expect.poll(() => existsSync(reached)).toBe(true),
+    release: () => rmSync(hold),
+  };
+}
+
+export const failContainerCreation = (world: World): Promise<void> =>
+  wrapEngine(world, `if [ "$1" = run ]; then echo 'no space left on device' >&2; exit 125; fi`);
+
+/** The image builds among engine calls. */
+export const builds = (calls: string[]): string[] => calls.filter((call) => /^(buildx )?build /.test(call));

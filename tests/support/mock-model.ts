@@ -1,0 +1,36 @@
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { PROJECT_ROOT, type World } from './create-world.ts';
+import { BASE_IMAGE, engine } from './engine.ts';
+
+const MOCK = join(PROJECT_ROOT, 'scripts/tools/mock-model.mjs');
+
+/** Starts a mock model that containers can reach, and points the world's agents at it. It ends with the world. */
+export async function startMockModel(world: World) {
+  const log = world.write(join(world.root, 'mock/requests'), '', 0o666);
+  const url = await (engine.network ? inNamespace(world, log, engine.network) : inContainer(world, log));
+  Object.assign(world.env, { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` });
+  return {
+    /** The keys that requests came with. */
+    keys(): string[] {
+      const requests = world.read(log).split('\n').slice(0, -1);
+      const headers = requests.flatMap((line) => Object.values((JSON.parse(line) as { auth: object }).auth));
+      return [...new Set(headers.map((header) => String(header).replace('Bearer ', '')))];
+    },
+  };
+}
+
+async function inNamespace(world: World, log: string, { namespace, bridgeIp }: NonNullable<typeof engine.network>) {
+  const mock = world.start(['nsenter', `--net=${namespace}`, 'node', MOCK, '--host', bridgeIp, '--log', log]);
+  const ended = mock.then(({ stderr }) => Promise.reject(new Error(`The mock model ended: ${stderr}`)));
+  return String(await Promise.race([once(mock.stdout, 'data'), ended])).trim();
+}
+
+async function inContainer(world: World, log: string) {
+  const mounts = [`--volume=${MOCK}:/mock.mjs:ro`, `--volume=${log}:/requests`];
+  const command = ['node', '/mock.mjs', '--host=0.0.0.0', '--port=8080', '--log=/requests'];
+  const id = await world.engine('run', '--detach', ...mounts, BASE_IMAGE, ...command);
+  world.onDispose(() => world.engine('rm', '--force', id));
+  const ip = await world.engine('inspect', '--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}', id);
+  return `http://${ip}:8080`;
+}

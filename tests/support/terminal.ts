@@ -1,0 +1,61 @@
+import { stripVTControlCharacters } from 'node:util';
+import { spawn } from '@lydell/node-pty';
+import { expect } from 'vitest';
+import type { RunOptions, World } from './create-world.ts';
+
+/** Questions that programs put to a terminal, and wait for. */
+const ANSWERS = { '\x1b[6n': '\x1b[1;1R', '\x1b[c': '\x1b[?62;22c' };
+
+/** Full-screen programs move the cursor in place of printing blanks, so text is compared without any. */
+const squeezed = (text: string) => text.replace(/\s+/g, '');
+
+/** Runs a program in a real pseudo-terminal. */
+export function openTerminal(world: World, argv: string[], { cwd = world.cwd, env }: RunOptions = {}) {
+  const [file = '', ...args] = [...world.launcher, 'env', ...argv];
+  const variables = Object.entries({ ...world.env, CI: undefined, ...env }).filter(([, value]) => value !== undefined);
+  const pty = spawn(file, args, {
+    name: 'xterm-256color',
+    cols: 160,
+    rows: 50,
+    cwd,
+    env: Object.fromEntries(variables),
+  });
+  let output = '';
+  let ended = false;
+  pty.onData((data) => {
+    output += data;
+    for (const [question, answer] of Object.entries(ANSWERS)) if (data.includes(question)) pty.write(answer);
+  });
+  const exitCode = new Promise<number>((resolve) => {
+    pty.onExit((exit) => {
+      ended = true;
+      resolve(exit.signal ? 128 + exit.signal : exit.exitCode);
+    });
+  });
+  const close = () => void (ended || pty.kill('SIGHUP'));
+  world.onDispose(close);
+  const text = () => stripVTControlCharacters(output);
+  return {
+    exitCode,
+    close,
+    /** All that was ever shown. */
+    text,
+    type: (keys: string) => pty.write(keys),
+    shows: (wanted: string) => expect.poll(() => squeezed(text()), { timeout: 60_000 }).toContain(squeezed(wanted)),
+  };
+}
+
+export type Terminal = ReturnType<typeof openTerminal>;
+
+/** `ai sandbox enter`, once its shell has shown a prompt. */
+export async function enter(world: World, ...args: string[]): Promise<Terminal> {
+  const terminal = openTerminal(world, ['ai', 'sandbox', 'enter', ...args]);
+  await expect.poll(terminal.text).toMatch(/workspace.*[$#]/);
+  return terminal;
+}
+
+/** Presses tmux's keys for leaving, and returns the exit code. */
+export function detach(terminal: Terminal): Promise<number> {
+  terminal.type('\x02d');
+  return terminal.exitCode;
+}
