@@ -32,7 +32,9 @@ export function openTerminal(world: World, argv: string[], { cwd = world.cwd, en
       resolve(exit.signal ? 128 + exit.signal : exit.exitCode);
     });
   });
-  const close = () => void (ended || pty.kill('SIGHUP'));
+  const close = () => {
+    if (!ended) pty.kill('SIGHUP');
+  };
   world.onDispose(close);
   const text = () => stripVTControlCharacters(output);
   return {
