@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { rootCertificates } from 'node:tls';
+import { expect, test } from 'vitest';
+import { extraCertificates } from '../../../package/lib/image/certificates.ts';
+import { hostWith } from './fixture.ts';
+
+const pem = (body: string, kind = 'CERTIFICATE') => `-----BEGIN ${kind}-----\n${body}\n-----END ${kind}-----\n`;
+
+test('takes each added authority once, and no public root or key', () => {
+  const { home } = hostWith({
+    'added/team/b.crt': pem('BBBB').replaceAll('\n', '\r\n'),
+    'shipped/public.crt': pem('PPPP'),
+    'bundle.pem': [...rootCertificates, pem('PPPP'), pem('BBBB'), pem('AAAA'), pem('KKKK', 'PRIVATE KEY')].join('\n'),
+  });
+  const folders = { added: [join(home, 'added'), join(home, 'missing')], shipped: [join(home, 'shipped')] };
+  const bundles = [join(home, 'bundle.pem'), join(home, 'missing.pem'), home, undefined];
+  expect(extraCertificates(bundles, folders)).toEqual([pem('AAAA'), pem('BBBB')]);
+});
