@@ -28,8 +28,11 @@ const SEEDS: readonly Seed[] = [
     format: TOML_FORMAT,
     apply(config, env) {
       config.check_for_update_on_startup ??= false;
+      const features = tableAt(config, 'features');
       // The daemon copies 400 MB into the home, and outlives the terminal.
-      tableAt(config, 'features').daemon_auto_start ??= false;
+      features.daemon_auto_start ??= false;
+      // A snapshot writes the whole environment, keys included, into the home.
+      features.shell_snapshot ??= false;
       tableAt(tableAt(config, 'projects'), INSIDE.workspace).trust_level ??= 'trusted';
       chooseProvider(config, env);
     },
