@@ -2,20 +2,23 @@ import { join } from 'node:path';
 import { listFolder, lstat } from '../host/files.ts';
 import { readIfPossible } from './host-file.ts';
 
-interface TrustFolders {
+interface TrustStore {
   /** Where an administrator adds authorities. */
   added: readonly string[];
   /** Where the distribution keeps the public ones. */
   shipped: readonly string[];
+  /** The bundle that the system generates from both, one certificate from each shipped file. */
+  generated: string;
 }
 
-const SYSTEM_FOLDERS: TrustFolders = {
+const SYSTEM_STORE: TrustStore = {
   added: [
     '/usr/local/share/ca-certificates',
     '/etc/pki/ca-trust/source/anchors',
     '/etc/ca-certificates/trust-source/anchors',
   ],
   shipped: ['/usr/share/ca-certificates/mozilla', '/usr/share/pki/ca-trust-source'],
+  generated: '/etc/ssl/certs/ca-certificates.crt',
 };
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----/g;
@@ -24,17 +27,25 @@ const CERTIFICATE = /-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERT
  * The authorities that this host trusts beyond the public ones, as PEM, in a stable order. `bundles` are files that
  * may hold both kinds. Only certificates are taken from any file, never a key that lies beside one.
  */
-export function extraCertificates(bundles: readonly (string | undefined)[], folders = SYSTEM_FOLDERS): string[] {
-  const extra = new Set(readBodies(folders.added.flatMap(filesBelow)));
-  const bundled = readBodies([...new Set(bundles)].filter((path) => path !== undefined));
+export function extraCertificates(bundles: readonly (string | undefined)[], store = SYSTEM_STORE): string[] {
+  const extra = new Set(readBodies(store.added.flatMap(filesBelow)));
+  const named = [...new Set(bundles)].filter((path) => path !== undefined);
+  const bundled = readBodies(named.filter((path) => !isPlainSystemBundle(path, store, extra.size)));
   const unknown = bundled.filter((body) => !extra.has(body));
   if (unknown.length > 0) {
     // Loaded only here, since most hosts name no bundle and the module takes milliseconds.
     const { rootCertificates } = process.getBuiltinModule('node:tls');
-    const known = new Set([...rootCertificates.flatMap(bodies), ...readBodies(folders.shipped.flatMap(filesBelow))]);
+    const known = new Set([...rootCertificates.flatMap(bodies), ...readBodies(store.shipped.flatMap(filesBelow))]);
     for (const body of unknown) if (!known.has(body)) extra.add(body);
   }
   return [...extra].toSorted().map(toPem);
+}
+
+/** Comparing it with every public root would slow each create, and a count shows whether something was appended. */
+function isPlainSystemBundle(path: string, { shipped, generated }: TrustStore, addedCount: number): boolean {
+  if (path !== generated) return false;
+  const count = readIfPossible(path).split('-----BEGIN ').length - 1;
+  return count === shipped.flatMap(listFolder).length + addedCount;
 }
 
 const filesBelow = (folder: string): string[] =>

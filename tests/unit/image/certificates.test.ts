@@ -12,7 +12,24 @@ test('takes each added authority once, and no public root or key', () => {
     'shipped/public.crt': pem('PPPP'),
     'bundle.pem': [...rootCertificates, pem('PPPP'), pem('BBBB'), pem('AAAA'), pem('KKKK', 'PRIVATE KEY')].join('\n'),
   });
-  const folders = { added: [join(home, 'added'), join(home, 'missing')], shipped: [join(home, 'shipped')] };
+  const store = {
+    added: [join(home, 'added'), join(home, 'missing')],
+    shipped: [join(home, 'shipped')],
+    generated: '',
+  };
   const bundles = [join(home, 'bundle.pem'), join(home, 'missing.pem'), home, undefined];
-  expect(extraCertificates(bundles, folders)).toEqual([pem('AAAA'), pem('BBBB')]);
+  expect(extraCertificates(bundles, store)).toEqual([pem('AAAA'), pem('BBBB')]);
+});
+
+test.for([
+  ['as generated', [], ['BBBB']],
+  ['with an authority appended by hand', ['CCCC'], ['BBBB', 'CCCC']],
+] as const)("the system's bundle %s", ([, appended, expected]) => {
+  const { home } = hostWith({
+    'added/b.crt': pem('BBBB'),
+    'shipped/public.crt': pem('PPPP'),
+    'system.crt': ['PPPP', 'BBBB', ...appended].map((body) => pem(body)).join(''),
+  });
+  const store = { added: [join(home, 'added')], shipped: [join(home, 'shipped')], generated: join(home, 'system.crt') };
+  expect(extraCertificates([store.generated], store)).toEqual(expected.map((body) => pem(body)));
 });
