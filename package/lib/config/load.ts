@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
-import { findDockerfile } from './dockerfile.ts';
 import { lastOfEachName } from './env.ts';
 import { invalidConfig } from './errors.ts';
 import { type Layer, readLayer } from './layer.ts';
@@ -10,7 +9,7 @@ import type { SandboxSettings } from './schema.ts';
 export interface SandboxConfig {
   base: string | undefined;
   image: string | undefined;
-  /** The absolute path of a file that exists. */
+  /** As written: a relative path starts at the repository's root. */
   dockerfile: string | undefined;
   baseImage: string | undefined;
   packages: string[];
@@ -34,7 +33,7 @@ const USER_ONLY_KEYS = ['proxy'] as const satisfies (keyof SandboxSettings)[];
 /** The user's settings with the repository's on top. Neither file has to exist. */
 export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   const user = readLayer(join(host.stateRoot, 'config.json'));
-  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(repoRoot, user.file, host.home);
+  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(repoRoot, user.file);
   const lower = user.sandbox;
   const upper = repo?.sandbox ?? {};
   const latest = <Key extends keyof SandboxSettings>(key: Key) => upper[key] ?? lower[key] ?? undefined;
@@ -44,7 +43,7 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
     sandbox: {
       base: latest('base'),
       image: latest('image'),
-      dockerfile: (repo?.dockerfile ?? findDockerfile(user, host.stateRoot, host.home))?.path,
+      dockerfile: latest('dockerfile'),
       baseImage: latest('baseImage'),
       packages: [...new Set(combined('packages'))],
       setup: [latest('setup') ?? []].flat(),
@@ -57,11 +56,10 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   };
 }
 
-function readRepositoryLayer(repoRoot: string, userFile: string, home: string) {
+function readRepositoryLayer(repoRoot: string, userFile: string) {
   const layer = readLayer(join(repoRoot, '.agents', '.airc.json'));
   refuseUserOnlyKeys(layer, userFile);
-  const dockerfile = findDockerfile(layer, repoRoot, home);
-  return { ...layer, dockerfile, requests: trustRequests(layer.sandbox, dockerfile, repoRoot) };
+  return { ...layer, requests: trustRequests(layer.sandbox, repoRoot) };
 }
 
 function refuseUserOnlyKeys({ file, sandbox }: Layer, userFile: string): void {

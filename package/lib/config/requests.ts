@@ -1,11 +1,9 @@
-import { relative } from 'node:path';
-import { realPath } from '../host/files.ts';
-import { isWithin } from '../host/paths.ts';
+import { resolve } from 'node:path';
 import { redact } from '../host/redact.ts';
 import { printable, sha256 } from '../host/text.ts';
-import type { Dockerfile } from './dockerfile.ts';
 import { riskOf } from './env-risk.ts';
 import { isSecretName, lastOfEachName, splitEntry } from './env.ts';
+import { readSmallFile } from './read.ts';
 import type { SandboxSettings } from './schema.ts';
 
 /** Something in a repository's config that needs the user's approval. */
@@ -26,8 +24,7 @@ const request = (key: string, description: string, asked: unknown): TrustRequest
 
 /** What the repository's layer asks for. */
 export function trustRequests(
-  { env, setup, image, baseImage }: SandboxSettings,
-  dockerfile: Dockerfile | undefined,
+  { env, setup, image, baseImage, dockerfile }: SandboxSettings,
   repoRoot: string,
 ): TrustRequest[] {
   const requests = lastOfEachName(env ?? []).flatMap(envRequests);
@@ -53,9 +50,8 @@ function shownValue(name: string, value: string): string {
   return isSecretName(name) || value.includes('@') ? '' : ` to "${redact(value)}"`;
 }
 
-/** Names the file that a link leads to, since that is the one that gets read. */
-function dockerfileRequest({ path, content }: Dockerfile, repoRoot: string): TrustRequest {
-  const [root, target] = [realPath(repoRoot) ?? repoRoot, realPath(path) ?? path];
-  const shown = isWithin(root, target) ? relative(root, target) : `${target}, outside the repository`;
-  return request('dockerfile', `Build the image from ${shown}`, [shown, sha256(content)]);
+/** A file that is missing or outside the repository is refused where the image is planned. */
+function dockerfileRequest(dockerfile: string, repoRoot: string): TrustRequest {
+  const content = readSmallFile(resolve(repoRoot, dockerfile));
+  return request('dockerfile', `Build the image from ${dockerfile}`, [dockerfile, content && sha256(content)]);
 }

@@ -19,12 +19,13 @@ describe('layers', () => {
     const repo = { base: 'main', image: null, packages: ['jq', 'libpq-dev'], env: ['A=2', 'C=3'] };
     const config = load(world, {
       user: { project: 'one', sandbox: { ...user, setup: ['a', 'b'], tools: ['codex'] } },
-      repo: { project: 'two', sandbox: { ...repo, setup: 'make', tools: [] } },
+      repo: { project: 'two', sandbox: { ...repo, setup: 'make', tools: [], dockerfile: 'docker/Dockerfile' } },
     });
     expect(config.project).toBe('two');
     expect(config.sandbox).toEqual({
       base: 'main',
       image: 'mine',
+      dockerfile: 'docker/Dockerfile',
       proxy: 'inherit',
       packages: ['jq', 'g++', 'libpq-dev'],
       env: ['A=2', 'B', 'C=3'],
@@ -38,16 +39,6 @@ describe('layers', () => {
       message: `${repoFile(world)}: a repository cannot set sandbox.proxy.`,
       next: `Move that setting to ${userFile(world)}.`,
     });
-  });
-
-  test.for([
-    ['repo', 'docker/Dockerfile', 'repo/docker/Dockerfile'],
-    ['repo', 'docker\\Dockerfile', 'repo/docker/Dockerfile'],
-    ['user', 'Dockerfile', 'state/Dockerfile'],
-    ['user', '~/Dockerfile', 'home/Dockerfile'],
-  ] as const)('finds the %s dockerfile %s', ([layer, dockerfile, place], { world }) => {
-    const path = world.write(join(world.root, place), 'FROM scratch');
-    expect(load(world, { [layer]: { sandbox: { dockerfile } } }).sandbox.dockerfile).toBe(path);
   });
 });
 
@@ -109,8 +100,7 @@ describe('values', () => {
     [{ baseImage: 'a\nRUN id' }, 'but is "a\\x0aRUN id".'],
     [{ base: '-x' }, 'sandbox.base must be a branch, tag or commit'],
     [{ proxy: true }, 'sandbox.proxy must be "inherit", but is a boolean.'],
-    [{ dockerfile: 'gone' }, '/repo/gone, which does not exist.'],
-    [{ dockerfile: '../Dockerfile' }, 'sandbox.dockerfile leads out of'],
+    [{ dockerfile: '' }, 'sandbox.dockerfile must be the path of a Dockerfile'],
     [{ pakages: [] }, 'sandbox.pakages is not a setting. Did you mean sandbox.packages?'],
     [{ base_image: 'a' }, 'Did you mean sandbox.baseImage?'],
     [{ Dockerfile: 'a' }, 'Did you mean sandbox.dockerfile?'],

@@ -1,4 +1,3 @@
-import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { riskOf } from '../../../package/lib/config/env-risk.ts';
@@ -31,15 +30,6 @@ describe('requests', () => {
 
   test("asks nothing for the user's own settings", ({ world }) => {
     expect(load(world, { user: { sandbox: { env: ['GH_TOKEN'], setup: 'make', image: 'a' } } }).requests).toEqual([]);
-  });
-
-  test('shows where a linked Dockerfile leads', ({ world }) => {
-    const target = world.write('private', 'x');
-    load(world, { repo: {} });
-    symlinkSync(target, join(repoOf(world), 'Dockerfile'));
-    expect(requestsOf(world, { dockerfile: 'Dockerfile' })[0]?.description).toBe(
-      `Build the image from ${target}, outside the repository`,
-    );
   });
 
   const isRisky = (entry: string) => riskOf(splitEntry(entry).name, splitEntry(entry).value ?? '') !== undefined;
