@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from './repository.ts';
 
@@ -22,6 +23,10 @@ export interface Checkout extends Repository {
 /** The worktree's git directory on the host. */
 export const adminDir = ({ commonDir, id }: Pick<Checkout, 'commonDir' | 'id'>): string =>
   join(commonDir, 'worktrees', id);
+
+/** False once the user has deleted the files, or the repository no longer knows them. */
+export const hasWorktree = (checkout: Checkout): boolean =>
+  existsSync(checkout.worktree) && existsSync(adminDir(checkout));
 
 export const branchRef = ({ branch }: { branch: string }): string => `refs/heads/${branch}`;
 

@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import { lstat, readText } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
-import { adminDir, branchRef, newKeptPrefix, type Checkout } from './checkout.ts';
+import { adminDir, branchRef, hasWorktree, newKeptPrefix, type Checkout } from './checkout.ts';
 import { gitAt, gitIn, joinZ, splitZ, type Git } from './command.ts';
+import { readHostRefs } from './host-refs.ts';
 import { copyIndex, decodePath, GITLINK_MODE, skipInWorktree } from './index-file.ts';
 import { operationUnderWay } from './private-refs.ts';
 import { shortRef } from './ref-names.ts';
@@ -26,7 +27,10 @@ export type MoveResult = { held: string } | { changes: Change[]; kept: string[] 
 
 /** Why the host's branch must stay where it is for now, if it must. */
 export async function hostHold(checkout: Checkout): Promise<string | undefined> {
-  if (!existsSync(adminDir(checkout)) || !existsSync(checkout.worktree)) return 'the worktree is gone';
+  if (!hasWorktree(checkout)) {
+    const holder = (await readHostRefs(checkout.commonDir)).checkedOut.get(branchRef(checkout));
+    return holder && existsSync(holder) ? `the branch is checked out at ${holder}` : undefined;
+  }
   const operation = operationUnderWay(new HostileFolder(adminDir(checkout)));
   if (operation) return `${operation} is under way in the worktree on the host`;
   const head = await gitAt(adminDir(checkout)).ask(['symbolic-ref', '--quiet', 'HEAD']);
@@ -34,7 +38,13 @@ export async function hostHold(checkout: Checkout): Promise<string | undefined> 
   return `the worktree on the host is on ${head ? shortRef(head) : 'a detached HEAD'}`;
 }
 
-export function moveHostBranch(checkout: Checkout, from: string, to: string): Promise<MoveResult> {
+export async function moveHostBranch(checkout: Checkout, from: string, to: string): Promise<MoveResult> {
+  const updateRef = ['update-ref', '--create-reflog', '-m', 'ai sandbox: sync', branchRef(checkout), to, from];
+  if (!hasWorktree(checkout)) {
+    await gitAt(checkout.commonDir).run(updateRef);
+    updateSyncState(checkout, { agreed: to });
+    return { changes: [], kept: [] };
+  }
   return withIndexLock(checkout, async (git, draft) => {
     const held = await hostHold(checkout);
     if (held) return { held };
@@ -42,15 +52,7 @@ export function moveHostBranch(checkout: Checkout, from: string, to: string): Pr
     if ('held' in result) return result;
     // A kill between the next two steps would leave an index that reverts the commit. The note lets us finish.
     updateSyncState(checkout, { moving: { from, to } });
-    const moved = await git.attempt([
-      'update-ref',
-      '--create-reflog',
-      '-m',
-      'ai sandbox: sync',
-      branchRef(checkout),
-      to,
-      from,
-    ]);
+    const moved = await git.attempt(updateRef);
     if (moved.exitCode !== 0) {
       updateSyncState(checkout, { moving: undefined });
       return { held: `git could not move the branch on the host (${moved.stderr.split('\n')[0]})` };

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
 import type { Base } from './branch-plan.ts';
-import { adminDir, branchRef, type Checkout } from './checkout.ts';
+import { adminDir, branchRef, hasWorktree, type Checkout } from './checkout.ts';
 import { gitAt, gitIn, splitZ, type Git } from './command.ts';
 
 export interface FileStatus {
@@ -23,7 +22,7 @@ export async function listStatus(git: Git, untracked: 'normal' | 'all' = 'normal
 
 /** The worktree as the host's git sees it. Undefined if either is gone. */
 export async function hostStatus(checkout: Checkout, untracked?: 'all'): Promise<FileStatus[] | undefined> {
-  if (!existsSync(checkout.worktree) || !existsSync(adminDir(checkout))) return undefined;
+  if (!hasWorktree(checkout)) return undefined;
   return listStatus(await gitIn(adminDir(checkout), checkout.worktree), untracked);
 }
 
@@ -47,6 +46,7 @@ export async function isContainedElsewhere(checkout: Checkout, tip: string): Pro
     'refs/tags',
     'refs/remotes',
   ];
-  const holders = await gitAt(checkout.commonDir).run(args);
+  // Git fails for a commit that the host does not have yet.
+  const holders = (await gitAt(checkout.commonDir).ask(args)) ?? '';
   return holders.split('\n').some((ref) => ref && ref !== branchRef(checkout));
 }

@@ -26,6 +26,8 @@ export interface SyncResult {
   status: 'unchanged' | 'to-host' | 'to-sandbox' | 'held' | 'diverged';
   /** Why it is held. */
   reason?: string;
+  /** The host has commits that only a running container can take. */
+  needsContainer?: boolean;
   hostTip: string | undefined;
   sandboxTip: string | undefined;
   /** Refs made to keep what would else have been overwritten. */
@@ -69,9 +71,11 @@ export async function sync(checkout: Checkout, { exec, prefer }: SyncOptions): P
   else {
     const ahead = await sideAhead(checkout, hostTip, inside);
     const winner = ahead ?? prefer;
-    const obstacle = winner === 'host' ? await inwardHold(checkout, exec) : await hostHold(checkout);
+    const obstacle =
+      winner === 'host' ? (sandboxHold(checkout) ?? (await hostHold(checkout))) : await hostHold(checkout);
     if (!winner) result.status = 'diverged';
     else if (obstacle) hold(obstacle);
+    else if (winner === 'host' && !exec) result.needsContainer = true;
     else {
       if (!ahead)
         result.kept.push(await keepLoser(checkout, winner === 'host' ? ['sandbox', inside] : ['host', hostTip]));
@@ -120,10 +124,6 @@ async function sideAhead(checkout: Checkout, hostTip: string, inside: string): P
   const common = await gitAt(checkout.commonDir).ask(['merge-base', hostTip, inside]);
   if (common === hostTip) return 'sandbox';
   return common === inside ? 'host' : undefined;
-}
-
-async function inwardHold(checkout: Checkout, exec: Exec | undefined): Promise<string | undefined> {
-  return sandboxHold(checkout) ?? (await hostHold(checkout)) ?? (exec ? undefined : 'the sandbox is not running');
 }
 
 async function keepLoser(checkout: Checkout, [side, tip]: [Side, string]): Promise<string> {

@@ -11,6 +11,8 @@ export interface Choice<T> {
 export interface Reporter {
   /** Whether there is a terminal to ask in. */
   readonly interactive: boolean;
+  /** Whether `confirm` can say yes: in a terminal, or under `--yes`. */
+  readonly canConfirm: boolean;
   info(message: string): void;
   warn(message: string): void;
   /** Shows `title` while `work` runs. */

@@ -1,0 +1,91 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Input } from '../commands/command.ts';
+import { hasCode, messageOf, usageError } from '../host/errors.ts';
+import { abortOnSignals, Interruption } from '../host/interruption.ts';
+import { currentHost } from '../host/paths.ts';
+import { errorStyle } from '../host/style.ts';
+import { didYouMean } from '../host/text.ts';
+import { traceTo } from '../host/trace.ts';
+import { commandHelp, overview } from './help.ts';
+import { findCommand, parseInput, unknownCommand } from './parse.ts';
+import { createReporter, printError, safeText } from './reporter.ts';
+import type { CommandSpec } from './table.ts';
+
+const EXIT = { ok: 0, failure: 1, usage: 2, ownFailure: 125 };
+const HELP_WORDS = ['help', '--help', '-h'];
+const VERSION_WORDS = ['--version', '-v', '-V', 'version'];
+
+const print = (text: string): number => {
+  process.stdout.write(`${text}\n`);
+  return EXIT.ok;
+};
+
+/** Runs one command line and returns its exit code. */
+export async function main(argv: string[], packageRoot: string): Promise<number> {
+  // A reader that has seen enough, or a closed terminal, must not cut our clean-up short.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const words = argv[0] === 'sandbox' ? argv.slice(1) : argv;
+  const [first] = words;
+  let spec: CommandSpec | undefined;
+  let verbose = false;
+  try {
+    if (first === undefined || HELP_WORDS.includes(first)) return print(helpOn(words.slice(1)));
+    if (VERSION_WORDS.includes(first)) return print(version(packageRoot));
+    if (argv[0] !== 'sandbox') throw outsideSandbox(words);
+    const found = findCommand(words);
+    if (!found)
+      return words.some((word) => HELP_WORDS.includes(word)) ? print(helpOn([first])) : fail(unknownCommand(words));
+    spec = found.spec;
+    const input = parseInput(spec, found.args);
+    verbose = input.has('verbose');
+    return input.has('help') ? print(commandHelp(spec)) : await runCommand(spec, input, packageRoot);
+  } catch (error) {
+    return fail(error, spec, verbose);
+  }
+}
+
+async function runCommand(spec: CommandSpec, input: Input, packageRoot: string): Promise<number> {
+  const signal = abortOnSignals();
+  const reporter = createReporter({ yes: input.has('yes') });
+  if (input.has('verbose')) traceTo((line) => process.stderr.write(`${errorStyle.dim(`+ ${safeText(line)}`)}\n`));
+  const { run } = await spec.load();
+  const outcome = await run(input, { host: currentHost(packageRoot), reporter, signal }).catch((error: unknown) => {
+    // Ctrl-C reaches our children too, and their failures are only its echo.
+    throw signal.aborted ? signal.reason : error;
+  });
+  const { data, text, errors = [], exitCode } = outcome;
+  if (input.has('json') && data !== undefined) print(JSON.stringify(data, null, 2));
+  else if (text) print(text);
+  if (errors.length > 0) signal.throwIfAborted();
+  for (const error of errors) printError(error, input.has('verbose'));
+  return exitCode ?? (errors.length > 0 ? EXIT.failure : EXIT.ok);
+}
+
+function fail(error: unknown, spec?: CommandSpec, verbose = false): number {
+  const isUsersChoice = error instanceof Interruption || hasCode(error, 'CANCELLED');
+  if (isUsersChoice) process.stderr.write(`${messageOf(error)}\n`);
+  else printError(error, verbose);
+  if (error instanceof Interruption) return error.exitCode;
+  if (spec?.passesExitCode) return EXIT.ownFailure;
+  if (isUsersChoice) return EXIT.ok;
+  return hasCode(error, 'USAGE') ? EXIT.usage : EXIT.failure;
+}
+
+function helpOn(topic: string[]): string {
+  const words = topic[0] === 'sandbox' ? topic.slice(1) : topic;
+  const found = findCommand(words);
+  if (found) return commandHelp(found.spec);
+  const text = overview(words[0]);
+  if (!text) throw unknownCommand(words);
+  return text;
+}
+
+const outsideSandbox = (words: string[]) =>
+  usageError(
+    `There is no command ${words[0]}.${findCommand(words) ? ` Did you mean ai sandbox ${words[0]}?` : didYouMean(words[0] ?? '', ['sandbox', 'help'])}`,
+    'See the commands with: ai sandbox help',
+  );
+
+const version = (packageRoot: string): string =>
+  (JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8')) as { version: string }).version;

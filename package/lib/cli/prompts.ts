@@ -1,0 +1,46 @@
+import * as clack from '@clack/prompts';
+import type { Choice } from '../host/reporter.ts';
+import { errorStyle } from '../host/style.ts';
+import { printable } from '../host/text.ts';
+
+const onStderr = { output: process.stderr, withGuide: false };
+/** Room for the spinner's frame and its timer. */
+const SPINNER_MARGIN = 14;
+
+export interface Spinner {
+  update(detail: string): void;
+  printAbove(line: string): void;
+  end(succeeded: boolean): void;
+}
+
+export function startSpinner(title: string): Spinner {
+  const room = Math.max(20, (process.stderr.columns || 80) - SPINNER_MARGIN);
+  const fitted = (text: string) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
+  const spinner = clack.spinner({
+    ...onStderr,
+    indicator: 'timer',
+    cancelMessage: title,
+    styleFrame: errorStyle.magenta,
+  });
+  spinner.start(fitted(title));
+  // The spinner reads Ctrl-C as a key and exits 0 on the spot. We need the signal, so that our work gets undone.
+  process.stdin.removeAllListeners('keypress').setRawMode(false).pause();
+  return {
+    update: (detail) => spinner.message(fitted(detail || title)),
+    printAbove: (line) => void process.stderr.write(`\r\u001b[K${line}\n`),
+    end: (succeeded) => (succeeded ? spinner.stop(title) : spinner.error(title)),
+  };
+}
+
+export const confirm = async (message: string, initialValue: boolean): Promise<boolean> =>
+  (await clack.confirm({ ...onStderr, message, initialValue })) === true;
+
+export async function select<T extends string>(message: string, choices: Choice<T>[]): Promise<T | undefined> {
+  const options = choices.map((choice) => ({
+    ...choice,
+    value: choice.value as string,
+    label: printable(choice.label),
+  }));
+  const picked = await clack.select({ ...onStderr, message, options });
+  return choices.find(({ value }) => value === picked)?.value;
+}

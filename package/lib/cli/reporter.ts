@@ -1,0 +1,92 @@
+import { isatty } from 'node:tty';
+import { SandboxError } from '../host/errors.ts';
+import { redact } from '../host/redact.ts';
+import type { Progress, Reporter } from '../host/reporter.ts';
+import { errorStyle } from '../host/style.ts';
+import { printable, printableLines } from '../host/text.ts';
+import type { Spinner } from './prompts.ts';
+
+/** Work that ends sooner shows nothing, and does not pay for loading the prompt library. */
+const SHOW_AFTER_MS = 600;
+/** With no terminal each step is a line of a log, so a chatty command is only sampled. */
+const PLAIN_STEP_INTERVAL_MS = 1000;
+
+export const safeText = (text: string): string => printableLines(redact(text));
+
+export function createReporter({ yes }: { yes: boolean }): Reporter {
+  const interactive = isatty(0) && isatty(2) && process.env['TERM'] !== 'dumb';
+  const prompts = () => import('./prompts.ts');
+  const said = new Set<string>();
+  let spinner: Spinner | undefined;
+  const print = (line: string) => (spinner ? spinner.printAbove(line) : process.stderr.write(`${line}\n`));
+
+  async function task<T>(title: string, work: (progress: Progress) => Promise<T>): Promise<T> {
+    const heading = printable(redact(title));
+    let [detail, shownAt, ended, announced] = ['', 0, false, false];
+    let own: Spinner | undefined;
+    const announce = () => {
+      if (!announced) print(heading);
+      announced = true;
+    };
+    const timer = setTimeout(() => {
+      if (!interactive) return announce();
+      void prompts().then(({ startSpinner }) => {
+        if (!ended && !spinner) (own = spinner = startSpinner(heading)).update(detail);
+      });
+    }, SHOW_AFTER_MS);
+    const progress: Progress = (text) => {
+      detail = printable(redact(text.replace(/\u001b\[[\d;?]*[a-z]/gi, '').trim()));
+      if (interactive) return own?.update(detail);
+      if (!detail || Date.now() - shownAt < PLAIN_STEP_INTERVAL_MS) return;
+      shownAt = Date.now();
+      announce();
+      print(`  ${detail}`);
+    };
+    let succeeded = false;
+    try {
+      const result = await work(progress);
+      succeeded = true;
+      return result;
+    } finally {
+      ended = true;
+      clearTimeout(timer);
+      own?.end(succeeded);
+      if (own) spinner = undefined;
+    }
+  }
+
+  return {
+    interactive,
+    canConfirm: interactive || yes,
+    info: (message) => void print(safeText(message)),
+    warn(message) {
+      if (!said.has(message)) print(`${errorStyle.yellow('Warning:')} ${safeText(message)}`);
+      said.add(message);
+    },
+    task,
+    confirm: async (question, initial = true) =>
+      yes || (interactive && (await prompts()).confirm(safeText(question), initial)),
+    select: async (question, choices) => (interactive ? (await prompts()).select(question, choices) : undefined),
+  };
+}
+
+export function printError(error: unknown, verbose: boolean): void {
+  const known = error instanceof SandboxError ? error : undefined;
+  const message = error instanceof Error ? error.message : String(error);
+  const detail = known?.detail?.trim() || (verbose && !known && error instanceof Error ? error.stack : undefined);
+  const next = known ? known.next : adviceFor(error);
+  const lines = [
+    `${errorStyle.red('Error:')} ${safeText(message)}`,
+    detail && errorStyle.dim(safeText(detail).replace(/^/gm, '  ')),
+    next && safeText(next),
+  ];
+  process.stderr.write(`${lines.filter(Boolean).join('\n')}\n`);
+}
+
+function adviceFor(error: unknown): string {
+  const code = error instanceof Error && 'code' in error ? error.code : undefined;
+  if (code === 'ENOSPC' || code === 'EDQUOT') return 'The disk is full. Free some space, then run the command again.';
+  if (code === 'EACCES' || code === 'EPERM' || code === 'EROFS')
+    return 'Make sure that you own that path and may write to it.';
+  return 'Run the command again with --verbose to see more.';
+}

@@ -1,0 +1,51 @@
+import { usageError } from '../host/errors.ts';
+import type { Context } from '../sandbox/context.ts';
+
+/** A command line, parsed against the command table. */
+export class Input {
+  readonly args: readonly string[];
+  /** What came after the last of our own arguments, for commands that pass a command on. */
+  readonly rest: readonly string[];
+  readonly #flags: ReadonlyMap<string, readonly string[]>;
+
+  constructor(args: readonly string[], rest: readonly string[], flags: ReadonlyMap<string, readonly string[]>) {
+    this.args = args;
+    this.rest = rest;
+    this.#flags = flags;
+  }
+
+  has(flag: string): boolean {
+    return this.#flags.has(flag);
+  }
+
+  /** The last value given. */
+  text(flag: string): string | undefined {
+    return this.#flags.get(flag)?.at(-1);
+  }
+
+  positiveNumber(flag: string): number | undefined {
+    const text = this.text(flag);
+    if (text === undefined) return undefined;
+    if (!/^\d*\.?\d+$/.test(text) || Number(text) === 0)
+      throw usageError(`--${flag} takes a number above 0, not "${text}".`);
+    return Number(text);
+  }
+
+  oneOf<const T extends string>(flag: string, choices: readonly T[]): T | undefined {
+    const text = this.text(flag);
+    const choice = choices.find((candidate) => candidate === text);
+    if (text !== undefined && !choice) throw usageError(`--${flag} takes ${choices.join(' or ')}, not "${text}".`);
+    return choice;
+  }
+}
+
+/** What a command has to say. The entry point prints `data` under `--json`, and else `text`. */
+export interface Outcome {
+  data?: unknown;
+  text?: string;
+  /** Failures that did not stop the command from going on with the rest. They make it exit 1. */
+  errors?: unknown[];
+  exitCode?: number;
+}
+
+export type Command = (input: Input, context: Context) => Promise<Outcome>;

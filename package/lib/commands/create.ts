@@ -1,0 +1,79 @@
+import { withTilde } from '../host/paths.ts';
+import { style } from '../host/style.ts';
+import { printable } from '../host/text.ts';
+import type { Context } from '../sandbox/context.ts';
+import { create, planCreate, type CreatePlan, type CreateRequest } from '../sandbox/create.ts';
+import { description, describeRunning } from '../sandbox/describe.ts';
+import type { Command, Outcome } from './command.ts';
+import { facts } from './layout.ts';
+
+export const run: Command = async (input, context) => {
+  const [ref = '', base] = input.args;
+  const request: CreateRequest = {
+    ref,
+    base,
+    flags: {
+      cpu: input.positiveNumber('cpu'),
+      memoryGiB: input.positiveNumber('memory'),
+      inheritProxy: input.has('inherit-proxy'),
+      inheritBuildProxy: input.has('inherit-build-proxy'),
+    },
+  };
+  if (input.has('dry-run')) return preview(context, await planCreate(context, request, { mayAsk: false }));
+
+  const { sandbox, isNew } = await create(context, request);
+  const { record, paths } = sandbox;
+  const summary = facts([
+    ['Worktree', withTilde(context.host.home, paths.worktree)],
+    ['Container', record.container.name],
+    ['Agents', record.agents.join(', ')],
+  ]);
+  const headline = `The sandbox for ${style.bold(printable(record.branch))} ${isNew ? 'is ready' : 'already exists, and is running'}.`;
+  return {
+    // Only counted when asked for: it takes longer than anything else here in a large repository.
+    data: input.has('json') ? await describeRunning(sandbox) : undefined,
+    text: `${headline}\n${summary}\nNext: ${style.cyan(`ai sandbox enter ${sandbox.ref}`)}`,
+  };
+};
+
+function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan): Outcome {
+  const { spec, agents, env, config } = blueprint;
+  const { origin, branch } = sandbox.record;
+  const described = description(sandbox, { state: 'creating', problem: null, ahead: null, dirty: null });
+  const hooks = agents.flatMap(({ id, hooks: byPhase }) => Object.keys(byPhase).map((phase) => `${id}:${phase}`));
+  const variables = Object.keys({ ...spec.env, ...env });
+  const { mounts, labels, limits } = spec;
+  const { setup } = config.sandbox;
+  const data = {
+    ...described,
+    dryRun: true,
+    exists,
+    newBranch: !exists && origin.isNew,
+    mounts,
+    labels,
+    limits,
+    variables,
+    hooks,
+    setupCommands: setup,
+  };
+  if (exists) return { data, text: `The sandbox for ${printable(branch)} exists. create would only start or mend it.` };
+  const from = origin.track ? `${origin.track}/${branch}` : described.base;
+  const plan = facts([
+    ['Branch', origin.isNew ? `${branch}, new from ${from}` : branch],
+    ['Container', spec.name],
+    ['Image', spec.image],
+    [
+      'Limits',
+      [limits.cpu && `${limits.cpu} CPUs`, limits.memoryGiB && `${limits.memoryGiB} GiB`].filter(Boolean).join(', '),
+    ],
+    ...mounts.map(
+      ({ source, target, writable }) =>
+        ['Mount', `${target}${writable ? '' : ' (read-only)'} from ${withTilde(host.home, source)}`] as const,
+    ),
+    ...Object.entries(labels).map(([key, value]) => ['Label', `${key}=${value}`] as const),
+    ['Variables', variables.join(', ')],
+    ['Hooks', hooks.join(', ')],
+    ...setup.map((command) => ['Setup', command] as const),
+  ]);
+  return { data, text: `create would make this. Nothing was changed.\n${plan}` };
+}

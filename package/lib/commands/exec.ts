@@ -1,0 +1,30 @@
+import { branchNameProblem } from '../git/ref-names.ts';
+import { usageError } from '../host/errors.ts';
+import { agentOf } from '../sandbox/agents.ts';
+import { runCommand, runSession, SHELL } from '../sandbox/entry.ts';
+import { findSandbox } from '../sandbox/lookup.ts';
+import type { Command } from './command.ts';
+import { hasTerminal } from './terminal.ts';
+
+export const run: Command = async (input, context) => {
+  const options = { recreate: input.has('recreate'), root: input.has('root'), tty: hasTerminal() };
+  const agent = input.text('agent');
+  const [first, ...others] = input.rest;
+  // The shell functions pass everything on, so a flag or a prompt may stand where the ref would.
+  const hasRef = first !== undefined && (agent === undefined || !branchNameProblem(first));
+  if (!hasRef && agent === undefined)
+    throw usageError('exec needs a sandbox.', 'Usage: ai sandbox exec <ref> [--] [cmd…]');
+  const words = hasRef ? others.slice(others[0] === '--' ? 1 : 0) : input.rest;
+  const sandbox = await findSandbox(context, hasRef ? first : undefined);
+
+  if (agent !== undefined)
+    return { exitCode: await runSession(sandbox, [...agentOf(sandbox, agent).unattended, ...words], options) };
+  const [program, ...args] = words;
+  if (program === undefined) return { exitCode: await runSession(sandbox, SHELL, options) };
+  if (program.startsWith('-'))
+    throw usageError(
+      `${program} is not a command.`,
+      `Our own flags come before the ref: ai sandbox exec ${program} ${sandbox.ref} …`,
+    );
+  return { exitCode: await runCommand(sandbox, [program, ...args], options) };
+};

@@ -1,0 +1,14 @@
+import { rebuild } from '../sandbox/rebuild.ts';
+import type { Command } from './command.ts';
+
+export const run: Command = async (input, context) => {
+  const data = await rebuild(context, {
+    refresh: input.has('refresh'),
+    quiet: input.has('quiet'),
+    inheritBuildProxy: input.has('inherit-build-proxy'),
+  });
+  const text = data.built
+    ? `Built ${data.image}. New containers use it.`
+    : `sandbox.image names ${data.image}, so there is nothing to build.`;
+  return { data, text };
+};

@@ -1,0 +1,36 @@
+import { withTilde } from '../host/paths.ts';
+import { style } from '../host/style.ts';
+import { printable } from '../host/text.ts';
+import { agentHome, agentsOf } from '../sandbox/agents.ts';
+import { describeAll } from '../sandbox/describe.ts';
+import { findSandbox } from '../sandbox/lookup.ts';
+import { noSuchSandbox } from '../sandbox/sandbox.ts';
+import { warnOfNestedRepositories } from '../sandbox/sync.ts';
+import { settleAll } from '../sandbox/unfinished.ts';
+import type { Command } from './command.ts';
+import { age, counted, facts, stateText } from './layout.ts';
+
+export const run: Command = async (input, context) => {
+  const sandbox = await findSandbox(context, input.args[0]);
+  const { paths, record } = sandbox;
+  if (input.has('path')) return { data: paths.worktree, text: paths.worktree };
+  const [[data]] = await Promise.all([settleAll([sandbox]).then(describeAll), warnOfNestedRepositories(sandbox)]);
+  if (!data) throw noSuchSandbox(record.branch);
+  const short = (path: string) => withTilde(context.host.home, path);
+  const details = facts([
+    ['Id', data.id],
+    ['Base', data.base],
+    ['Ahead', counted(data.ahead, 'commit')],
+    ['Dirty', counted(data.dirty, 'file')],
+    ['Setup', data.setup === 'done' ? undefined : `${data.setup}; to run it: ai sandbox create ${sandbox.ref}`],
+    ['Worktree', short(paths.worktree)],
+    ['Container', `${data.container} (${data.provider})`],
+    ['Image', data.image],
+    ...agentsOf(sandbox).map((agent) => [agent.name, short(agentHome(paths, agent))] as const),
+    ['Age', age(data.createdAt)],
+  ]);
+  return {
+    data,
+    text: `${style.bold(printable(data.branch))} is ${stateText(data.state)}${data.problem ? `: ${data.problem}` : ''}.\n${details}`,
+  };
+};

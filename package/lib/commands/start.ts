@@ -1,0 +1,25 @@
+import { printable } from '../host/text.ts';
+import { describeRunning } from '../sandbox/describe.ts';
+import { recover } from '../sandbox/recovery.ts';
+import { syncQuietly } from '../sandbox/sync.ts';
+import type { Command } from './command.ts';
+import { forOneOrAll } from './each.ts';
+
+const WORDING = {
+  healthy: 'is already running',
+  started: 'is running',
+  repaired: 'was repaired, and is running',
+  recreated: 'is running in a new container',
+};
+
+export const run: Command = (input, context) =>
+  forOneOrAll(input, context, async (sandbox) => {
+    const result = await recover(sandbox, { recreate: input.has('recreate') });
+    await syncQuietly(sandbox, { running: true });
+    const left =
+      input.has('recreate') && result !== 'recreated' ? ' Its container is sound and up to date, so it stays.' : '';
+    return {
+      data: { ...(await describeRunning(sandbox)), result },
+      text: `${printable(sandbox.record.branch)} ${WORDING[result]}.${left}`,
+    };
+  });

@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import type { AgentAdapter } from '../agent-clients/adapter.ts';
+import { AGENTS } from '../agent-clients/registry.ts';
+import { SandboxError } from '../host/errors.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import type { SandboxPaths } from './names.ts';
+import type { Sandbox } from './sandbox.ts';
+
+export const agentsOf = ({ record }: Sandbox): AgentAdapter[] =>
+  record.agents.flatMap((id) => AGENTS.find((agent) => agent.id === id) ?? []);
+
+export function agentOf(sandbox: Sandbox, id: string): AgentAdapter {
+  const agent = agentsOf(sandbox).find((candidate) => candidate.id === id);
+  if (agent) return agent;
+  const { branch, agents } = sandbox.record;
+  throw new SandboxError(
+    'UNKNOWN_AGENT',
+    `The sandbox for ${branch} has no agent ${id}. It has: ${agents.join(', ')}.`,
+    {
+      next: `Add it to sandbox.tools, then run: ai sandbox start --recreate ${sandbox.ref}`,
+    },
+  );
+}
+
+export const agentHome = (paths: SandboxPaths, { id }: AgentAdapter): string => join(paths.agents, id);
+
+/** What the hooks that work on an agent's home are given. */
+export const homeContext =
+  ({ context, paths }: Sandbox, env: Record<string, string>) =>
+  (agent: AgentAdapter) => ({ host: context.host, env, home: new HostileFolder(agentHome(paths, agent)) });

@@ -1,0 +1,45 @@
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SandboxError } from '../host/errors.ts';
+import { randomToken, writeAtomic } from '../host/files.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import type { Sandbox } from './sandbox.ts';
+
+const POLL_MS = 3;
+const ASK_ENGINE_EVERY_MS = 1000;
+const GIVE_UP_MS = 30_000;
+
+/** Starts a container with `start`, and waits until its main process has copied a fresh sentinel back to the host. */
+export async function boot(sandbox: Sandbox, start: () => Promise<string>): Promise<void> {
+  const sentinel = `${randomToken()}\n`;
+  writeAtomic(join(sandbox.paths.host, 'sentinel'), sentinel);
+  const run = new HostileFolder(sandbox.paths.run);
+  run.unlink('ready');
+  const container = await start();
+  const began = Date.now();
+  for (let asked = began; run.readText('ready') !== sentinel; await sleep(POLL_MS)) {
+    sandbox.context.signal.throwIfAborted();
+    if (Date.now() - asked < ASK_ENGINE_EVERY_MS) continue;
+    const running = (await sandbox.listLabelled()).some((found) => found.id === container && found.running);
+    asked = Date.now();
+    if (!running || asked - began > GIVE_UP_MS)
+      throw didNotBoot(sandbox, running, await sandbox.provider.logs(container));
+  }
+}
+
+function didNotBoot({ context, record }: Sandbox, running: boolean, log: string): SandboxError {
+  if (running || /\/sandbox\/host\/(boot|sentinel)/.test(log)) {
+    return new SandboxError(
+      'FOLDERS_NOT_SHARED',
+      `The engine does not see this machine's folder ${context.host.stateRoot}.`,
+      {
+        detail: log,
+        next: "Use an engine on this machine, or add that folder to the engine's file sharing, writable.",
+      },
+    );
+  }
+  return new SandboxError('BOOT_FAILED', `The container of ${record.container.image} ended as soon as it started.`, {
+    detail: log,
+    next: 'The image needs /bin/sh, sleep and git.',
+  });
+}

@@ -1,0 +1,61 @@
+import { runHooks } from '../agent-clients/hooks.ts';
+import { SandboxError } from '../host/errors.ts';
+import { makeFolder } from '../host/files.ts';
+import { HostileFolder } from '../host/hostile.ts';
+import { INSIDE } from '../host/paths.ts';
+import { agentHome, homeContext } from './agents.ts';
+import type { Blueprint } from './blueprint.ts';
+import { boot } from './boot.ts';
+import { saveEnvEntries, writeEnvFile } from './environment.ts';
+import { execIn } from './exec.ts';
+import { writeAliases, writeGitconfig, writeScripts } from './host-files.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** Makes everything that the container mounts, apart from the worktree. */
+export async function prepareMounts(sandbox: Sandbox, { agents, env, config, gitconfig }: Blueprint): Promise<void> {
+  const { paths, context } = sandbox;
+  for (const folder of [paths.git, paths.objects, paths.run, ...agents.map((agent) => agentHome(paths, agent))])
+    makeFolder(folder);
+  writeScripts(sandbox);
+  writeAliases(sandbox);
+  writeGitconfig(sandbox, gitconfig);
+  saveEnvEntries(sandbox, config.sandbox.env);
+  writeEnvFile(sandbox, env);
+  await runHooks('before-container-create', agents, homeContext(sandbox, env), context.reporter);
+}
+
+/** Makes the container and waits for it. `onMade` gets its id as soon as there is one. */
+export function launch(sandbox: Sandbox, { provider, spec }: Blueprint, onMade: (id: string) => void): Promise<void> {
+  return boot(sandbox, async () => {
+    const { id, warnings } = await provider.createContainer(spec);
+    onMade(id);
+    for (const warning of warnings) sandbox.context.reporter.warn(warning);
+    return id;
+  });
+}
+
+/** What a new container needs once it runs and the files are there. */
+export async function furnish(sandbox: Sandbox, { image, spec, agents, env }: Blueprint): Promise<void> {
+  const exec = execIn(sandbox);
+  if (image.kind !== 'managed') {
+    await exec.run(['sh', `${INSIDE.host}/add-user`, String(spec.user.uid), String(spec.user.gid)], { root: true });
+    const { exitCode } = await exec.attempt(['sh', '-c', `. ${INSIDE.host}/set-up-home && command -v git`]);
+    if (exitCode !== 0) {
+      throw new SandboxError(
+        'IMAGE_LACKS_GIT',
+        `The image ${spec.image} has no git, so no commit could be made in it.`,
+        {
+          next: 'Add git to it, or name it as sandbox.baseImage, on which git and the agents are installed.',
+        },
+      );
+    }
+  }
+  const workspace = new HostileFolder(sandbox.paths.worktree);
+  const contextFor = homeContext(sandbox, env);
+  await runHooks(
+    'after-container-start',
+    agents,
+    (agent) => ({ ...contextFor(agent), exec, workspace }),
+    sandbox.context.reporter,
+  );
+}

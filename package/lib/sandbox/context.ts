@@ -1,0 +1,10 @@
+import type { Host } from '../host/paths.ts';
+import type { Reporter } from '../host/reporter.ts';
+
+/** What every operation is given. */
+export interface Context {
+  host: Host;
+  reporter: Reporter;
+  /** Aborts on Ctrl-C and the like, with an `Interruption` as its reason. */
+  signal: AbortSignal;
+}

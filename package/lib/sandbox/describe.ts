@@ -1,0 +1,106 @@
+import { hasWorktree } from '../git/checkout.ts';
+import { pointerIsIntact } from '../git/pointer.ts';
+import { shortRef } from '../git/ref-names.ts';
+import { countAhead, hostStatus } from '../git/status.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
+import { LABEL } from './names.ts';
+import type { SandboxRecord } from './record.ts';
+import type { Sandbox } from './sandbox.ts';
+import { syncQuietly } from './sync.ts';
+
+export type State = 'creating' | 'running' | 'stopped' | 'broken' | 'lost';
+
+/** What `--json` prints of a sandbox. Fields are only ever added. */
+export interface Description {
+  branch: string;
+  id: string;
+  project: string;
+  repository: string;
+  state: State;
+  /** What is wrong, when it is broken or lost. */
+  problem: string | null;
+  provider: string;
+  mode: SandboxRecord['mode'];
+  platform: string | null;
+  container: string;
+  image: string;
+  worktree: string | null;
+  base: string;
+  /** Commits since the base, and changed or untracked paths. Null when git cannot tell. */
+  ahead: number | null;
+  dirty: number | null;
+  agents: string[];
+  setup: SandboxRecord['setup'];
+  createdAt: string;
+}
+
+type Standing = Pick<Description, 'state' | 'problem' | 'ahead' | 'dirty'>;
+
+export function description({ record, paths }: Sandbox, { state, problem, ahead, dirty }: Standing): Description {
+  const { branch, id, project, provider, mode, platform, agents, setup, createdAt } = record;
+  const { name: container, image } = record.container;
+  const [repository, worktree, base] = [record.repository.root, paths.worktree, shortRef(record.base.ref)];
+  return {
+    branch,
+    id,
+    project,
+    repository,
+    state,
+    problem,
+    provider,
+    mode,
+    platform,
+    container,
+    image,
+    worktree,
+    base,
+    ahead,
+    dirty,
+    agents,
+    setup,
+    createdAt,
+  };
+}
+
+/** Asks each provider once, however many sandboxes it has. */
+export function describeAll(sandboxes: readonly Sandbox[]): Promise<Description[]> {
+  const listings = new Map<string, Promise<ContainerInfo[]>>();
+  return Promise.all(
+    sandboxes.map(async (sandbox) => {
+      const { provider, context } = sandbox;
+      const listing = listings.get(provider.id) ?? provider.list({ [LABEL.state]: context.host.stateRoot });
+      listings.set(provider.id, listing);
+      const [containers, counts] = await Promise.all([listing, countWork(sandbox)]);
+      return description(sandbox, { ...stateOf(sandbox, sandbox.pickOwn(containers)), ...counts });
+    }),
+  );
+}
+
+/** For a sandbox that was just seen running. */
+export const describeRunning = async (sandbox: Sandbox): Promise<Description> =>
+  description(sandbox, { state: 'running', problem: null, ...(await countWork(sandbox)) });
+
+async function countWork(sandbox: Sandbox): Promise<Pick<Standing, 'ahead' | 'dirty'>> {
+  const { checkout, record } = sandbox;
+  if (record.phase !== 'ready') return { ahead: null, dirty: null };
+  await syncQuietly(sandbox, { running: false });
+  // One damaged worktree must not hide the others.
+  const [ahead, changes] = await Promise.all([
+    countAhead(checkout, record.base),
+    hostStatus(checkout).catch(() => undefined),
+  ]);
+  return { ahead: ahead ?? null, dirty: changes?.length ?? null };
+}
+
+function stateOf(
+  { record, checkout }: Sandbox,
+  container: ContainerInfo | undefined,
+): Pick<Standing, 'state' | 'problem'> {
+  if (record.phase === 'creating') return { state: 'creating', problem: null };
+  if (record.phase === 'removing') return { state: 'broken', problem: 'it is being removed' };
+  if (!hasWorktree(checkout)) return { state: 'broken', problem: 'its worktree or its repository is gone' };
+  if (!container) return { state: 'lost', problem: 'its container is gone' };
+  if (!container.running) return { state: 'stopped', problem: null };
+  if (!pointerIsIntact(checkout)) return { state: 'broken', problem: 'its .git file was changed on the host' };
+  return { state: 'running', problem: null };
+}

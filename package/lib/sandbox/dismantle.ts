@@ -1,0 +1,41 @@
+import { existsSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { removeWorktree } from '../git/worktree.ts';
+import { hasCode } from '../host/errors.ts';
+import { listFolder, removeTree } from '../host/files.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
+import type { Sandbox } from './sandbox.ts';
+
+interface Dismantling {
+  container: ContainerInfo | undefined;
+  /** Runs when all else is gone, while the record can still make a later command try again. */
+  beforeForgetting?: () => Promise<void>;
+}
+
+/** Deletes a sandbox with no questions. It can be run again after a kill at any point. */
+export async function dismantle(sandbox: Sandbox, { container, beforeForgetting }: Dismantling): Promise<void> {
+  const { paths, checkout } = sandbox;
+  if (container) await sandbox.provider.remove(container.id);
+  const deleteFiles = async () => {
+    await removeWorktree(checkout);
+    const names = listFolder(paths.state).filter((name) => name !== basename(paths.record));
+    await Promise.all(names.map((name) => removeTree(join(paths.state, name))));
+  };
+  try {
+    await deleteFiles();
+  } catch (error) {
+    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+    await reclaimFiles(sandbox);
+    await deleteFiles();
+  }
+  await beforeForgetting?.();
+  rmSync(paths.state, { recursive: true, force: true });
+}
+
+/** What `exec --root` made belongs to root, and only root in a container can give it back. */
+async function reclaimFiles({ provider, paths, record }: Sandbox): Promise<void> {
+  const { image, user } = record.container;
+  const folders = [paths.worktree, paths.git, paths.run, paths.agents].filter((folder) => existsSync(folder));
+  const mounts = folders.map((source, index) => ({ source, target: `/reclaim/${index}`, writable: true }));
+  await provider.runOnce({ image, mounts, command: ['chown', '-hR', `${user.uid}:${user.gid}`, '/reclaim'] });
+}

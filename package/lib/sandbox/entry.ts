@@ -1,0 +1,75 @@
+import { runHooks } from '../agent-clients/hooks.ts';
+import { pointerIsIntact } from '../git/pointer.ts';
+import { hasCode } from '../host/errors.ts';
+import { INSIDE } from '../host/paths.ts';
+import type { Argv } from '../host/process.ts';
+import { agentsOf, homeContext } from './agents.ts';
+import { privateEnvironment, savedEnvEntries, writeEnvFile } from './environment.ts';
+import { attach, type AttachOptions } from './exec.ts';
+import { writeAliases, writeScripts } from './host-files.ts';
+import { recover } from './recovery.ts';
+import type { Sandbox } from './sandbox.ts';
+import { syncIfNeeded, warnOfNestedRepositories } from './sync.ts';
+import { whileWatching } from './watch.ts';
+
+export interface EntryOptions extends AttachOptions {
+  recreate: boolean;
+}
+
+/** Gives the sandbox the host's keys and proxy as they are now. Makes no engine call. */
+export async function refreshForEntry(sandbox: Sandbox): Promise<void> {
+  const { host, reporter } = sandbox.context;
+  const agents = agentsOf(sandbox);
+  const env = privateEnvironment(host, {
+    agents,
+    entries: savedEnvEntries(sandbox),
+    inheritProxy: sandbox.record.flags.inheritProxy,
+  });
+  writeScripts(sandbox);
+  writeEnvFile(sandbox, env);
+  await runHooks('before-enter', agents, homeContext(sandbox, env), reporter);
+}
+
+/**
+ * Runs `work` in a healthy, synced sandbox, and keeps it synced. A sandbox is taken to be running until a call shows
+ * otherwise, so a healthy one costs no probe: `work` must do nothing before its first call inside has started.
+ */
+export async function inSandbox<T>(
+  sandbox: Sandbox,
+  { recreate }: { recreate: boolean },
+  work: () => Promise<T>,
+): Promise<T> {
+  const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
+  if (recreate || !looksHealthy) await recover(sandbox, { recreate });
+  await refreshForEntry(sandbox);
+  const syncAndWork = async () => {
+    const warnings = await syncIfNeeded(sandbox, { running: true });
+    for (const warning of warnings) sandbox.context.reporter.warn(warning);
+    return whileWatching(sandbox, warnings, work);
+  };
+  try {
+    return await syncAndWork();
+  } catch (error) {
+    if (!hasCode(error, 'NOT_RUNNING')) throw error;
+    await recover(sandbox, { recreate });
+    return syncAndWork();
+  }
+}
+
+/** Returns the command's exit code. */
+export const runCommand = (sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> =>
+  inSandbox(sandbox, options, () => attach(sandbox, argv, options));
+
+/** For a shell or an agent: a stay long enough that a look over the worktree afterwards is worth its time. */
+export async function runSession(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
+  if (sandbox.record.setup === 'failed')
+    sandbox.context.reporter.warn(`Setup failed in this sandbox. To try again: ai sandbox create ${sandbox.ref}`);
+  const exitCode = await inSandbox(sandbox, options, () => {
+    writeAliases(sandbox);
+    return attach(sandbox, argv, options);
+  });
+  await warnOfNestedRepositories(sandbox);
+  return exitCode;
+}
+
+export const SHELL: Argv = ['sh', `${INSIDE.host}/shell`];

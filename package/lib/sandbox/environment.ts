@@ -1,0 +1,66 @@
+import { join } from 'node:path';
+import type { AgentAdapter } from '../agent-clients/adapter.ts';
+import { agentEnv } from '../agent-clients/registry.ts';
+import { resolveEnv } from '../config/env.ts';
+import { SandboxError } from '../host/errors.ts';
+import { readText, writeIfChanged } from '../host/files.ts';
+import type { Host } from '../host/paths.ts';
+import { credentialSpellings, registerSecret } from '../host/redact.ts';
+import { shellWord } from '../host/text.ts';
+import type { Sandbox } from './sandbox.ts';
+
+const PROXY_URLS = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+const PROXY_EXCEPTIONS = ['no_proxy', 'NO_PROXY'];
+const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
+
+export const hasProxy = ({ env }: Host): boolean => PROXY_URLS.some((name) => env[name]);
+
+/** The host's proxy variables for `-P`, with the sandbox's own loopback excepted. */
+export function proxyEnvironment(host: Host): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const name of [...PROXY_URLS, ...PROXY_EXCEPTIONS]) {
+    const value = host.env[name];
+    if (!value) continue;
+    if (PROXY_URLS.includes(name)) for (const secret of credentialSpellings(value)) registerSecret(secret);
+    if (/[\r\n]/.test(value))
+      throw new SandboxError('INVALID_PROXY', `${name} holds a line break.`, { next: `Set ${name} to one line.` });
+    env[name] = value;
+  }
+  if (!hasProxy(host)) return env;
+  for (const name of PROXY_EXCEPTIONS) {
+    const listed = (host.env[name] || host.env['no_proxy'] || host.env['NO_PROXY'])?.split(',') ?? [];
+    env[name] = listed.includes('*') ? '*' : [...new Set([...listed, ...LOOPBACK_NAMES])].join(',');
+  }
+  return env;
+}
+
+export interface EnvironmentRequest {
+  agents: readonly AgentAdapter[];
+  /** The config's `env` entries. */
+  entries: readonly string[];
+  inheritProxy: boolean;
+}
+
+/** The sandbox's private variables, with the host's values as they are now. */
+export function privateEnvironment(
+  host: Host,
+  { agents, entries, inheritProxy }: EnvironmentRequest,
+): Record<string, string> {
+  return {
+    ...(inheritProxy && proxyEnvironment(host)),
+    ...agentEnv(agents, host.env),
+    ...resolveEnv(entries, host.env).values,
+  };
+}
+
+/** The entries are kept as they were approved, so that entering needs neither the config nor trust. */
+export const saveEnvEntries = ({ paths }: Sandbox, entries: readonly string[]): void =>
+  void writeIfChanged(paths.envEntries, JSON.stringify(entries));
+
+export const savedEnvEntries = ({ paths }: Sandbox): string[] =>
+  JSON.parse(readText(paths.envEntries) ?? '[]') as string[];
+
+export function writeEnvFile({ paths }: Sandbox, env: Record<string, string>): void {
+  const lines = Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
+  writeIfChanged(join(paths.host, 'env'), lines.join(''));
+}

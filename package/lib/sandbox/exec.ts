@@ -1,0 +1,146 @@
+import { SandboxError } from '../host/errors.ts';
+import type { Exec, ExecOptions } from '../host/exec.ts';
+import { randomToken } from '../host/files.ts';
+import { Interruption } from '../host/interruption.ts';
+import { INSIDE } from '../host/paths.ts';
+import { attempt, programFailed, start, type Argv, type Child } from '../host/process.ts';
+import { lastLines } from '../host/text.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** The entry script prints this on stderr before it starts a command. */
+const MARK = 'ai-sandbox:started';
+const MARK_LINE = `${MARK}\n`;
+const ROOT = { uid: 0, gid: 0 };
+/** An engine refuses at once. A later failure may have come in mid-command, which must then not run again. */
+const REFUSAL_MS = 3000;
+const END_COMMAND_MS = 15_000;
+/** These describe the user's terminal, and hold no secret. */
+const TERMINAL_VARIABLES = [
+  'TERM',
+  'COLORTERM',
+  'TERM_PROGRAM',
+  'TERM_PROGRAM_VERSION',
+  'LC_TERMINAL',
+  'LC_TERMINAL_VERSION',
+];
+
+interface Request {
+  root?: boolean | undefined;
+  stdin: boolean;
+  tty?: boolean;
+  env?: Record<string, string>;
+}
+
+function hostCommand({ provider, record }: Sandbox, argv: Argv, { root, stdin, tty = false, env }: Request): Argv {
+  const { id, name, user } = record.container;
+  // Root keeps out of the user's home, where its files would be in the way.
+  const asRoot = root && user.uid !== 0 ? { HOME: '/root', GIT_CONFIG_GLOBAL: `${INSIDE.host}/gitconfig` } : {};
+  return provider.execCommand(id ?? name, {
+    argv: ['/bin/sh', `${INSIDE.host}/entry`, ...argv],
+    user: root ? ROOT : user,
+    env: { ...asRoot, ...env },
+    stdin,
+    tty,
+  });
+}
+
+const notRunning = ({ record }: Sandbox, said: string) =>
+  new SandboxError('NOT_RUNNING', `Cannot run a command in the sandbox for ${record.branch}.`, {
+    detail: lastLines(said, 5),
+    next: 'See how it stands with: ai sandbox ls',
+  });
+
+const connectionLost = (said: string) =>
+  new SandboxError('CONNECTION_LOST', 'The connection to the sandbox was lost.', {
+    detail: lastLines(said, 5),
+    next: 'See how it stands with: ai sandbox ls',
+  });
+
+/** For our own commands inside, whose output we read. */
+export function execIn(sandbox: Sandbox): Exec {
+  const exec: Exec = {
+    hostCommand: (argv) => hostCommand(sandbox, argv, { stdin: true }),
+    async attempt(argv, { root, onLine, ...options }: ExecOptions = {}) {
+      const token = randomToken();
+      const env = { AI_SANDBOX_MARK: MARK, AI_SANDBOX_COMMAND: token };
+      let started = false;
+      const withoutMark = onLine && ((line: string) => (line === MARK ? (started = true) : onLine(line)));
+      const command = hostCommand(sandbox, argv, { root, stdin: options.input !== undefined, env });
+      const result = await attempt(command, { ...options, onLine: withoutMark }).catch(async (error: unknown) => {
+        if (options.signal?.aborted) await endCommand(sandbox, token, 'SIGTERM', root);
+        throw error;
+      });
+      if (result.timedOut) await endCommand(sandbox, token, 'SIGTERM', root);
+      if (!started && !result.stderr.includes(MARK_LINE)) throw notRunning(sandbox, result.stderr || result.stdout);
+      return { ...result, stderr: result.stderr.replace(new RegExp(`^${MARK}\n?`, 'm'), '') };
+    },
+    async run(argv, options) {
+      const result = await exec.attempt(argv, options);
+      if (result.exitCode !== 0) throw programFailed(`${argv[0]} in the sandbox`, result);
+      return result.stdout;
+    },
+  };
+  return exec;
+}
+
+export interface AttachOptions {
+  root?: boolean | undefined;
+  /** Whether the command gets a terminal. */
+  tty: boolean;
+}
+
+/**
+ * Runs the user's command on our own stdin and stdout, in one engine call, and returns its exit code.
+ * Throws NOT_RUNNING, with no input consumed and nothing printed, if it could not be started.
+ */
+export async function attach(sandbox: Sandbox, argv: Argv, { root, tty }: AttachOptions): Promise<number> {
+  const { host, signal } = sandbox.context;
+  const token = randomToken();
+  const terminal = TERMINAL_VARIABLES.flatMap((name) => (host.env[name] ? [[name, host.env[name]] as const] : []));
+  const env = { AI_SANDBOX_COMMAND: token, ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }) };
+  const child = start(hostCommand(sandbox, argv, { root, stdin: true, tty, env }), ['inherit', 'inherit', 'pipe'], {
+    signal,
+  });
+  const began = Date.now();
+  const unstarted = holdBackUntilMark(child);
+  try {
+    const { exitCode } = await child.ended;
+    const said = unstarted();
+    if (exitCode !== 0 && said !== undefined && !tty) throw notRunning(sandbox, said);
+    // In a terminal the command's stderr comes on stdout, so whatever is here came from the engine's client.
+    if (exitCode !== 0 && said)
+      throw Date.now() - began < REFUSAL_MS ? notRunning(sandbox, said) : connectionLost(said);
+    // The client died of a signal, or our reader went away: the command must not run on unseen.
+    if (exitCode > 128 && !tty) await endCommand(sandbox, token, 'SIGTERM', root);
+    return exitCode;
+  } catch (error) {
+    if (!(error instanceof Interruption)) throw error;
+    await endCommand(sandbox, token, error.signal, root);
+    return error.exitCode;
+  }
+}
+
+/** Passes stderr on from the mark onwards. The result gives what came instead of the mark, if it never did. */
+function holdBackUntilMark({ stderr }: Child): () => string | undefined {
+  let held: Buffer | undefined = Buffer.alloc(0);
+  stderr?.on('data', function look(chunk: Buffer) {
+    held = Buffer.concat([held ?? Buffer.alloc(0), chunk]);
+    const at = held.indexOf(MARK_LINE);
+    if (at < 0) return;
+    const rest = Buffer.concat([held.subarray(0, at), held.subarray(at + MARK_LINE.length)]);
+    held = undefined;
+    if (rest.length > 0) process.stderr.write(rest);
+    stderr.off('data', look).pipe(process.stderr, { end: false });
+  });
+  return () => held?.toString();
+}
+
+async function endCommand(
+  sandbox: Sandbox,
+  token: string,
+  signal: NodeJS.Signals,
+  root: boolean | undefined,
+): Promise<void> {
+  const argv = ['sh', `${INSIDE.host}/end-command`, token, signal.slice('SIG'.length)] as const;
+  await attempt(hostCommand(sandbox, argv, { root, stdin: false }), { timeoutMs: END_COMMAND_MS });
+}

@@ -1,0 +1,93 @@
+import { adminDir } from '../git/checkout.ts';
+import { findRepository, notARepository, type Location } from '../git/repository.ts';
+import { isRegistered } from '../git/worktree.ts';
+import { SandboxError, usageError } from '../host/errors.ts';
+import { realPath } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
+import { didYouMean, listed } from '../host/text.ts';
+import type { Context } from './context.ts';
+import { sandboxId } from './names.ts';
+import { readAllRecords, type SandboxRecord, type Unreadable } from './record.ts';
+import { noSuchSandbox, Sandbox } from './sandbox.ts';
+
+/** Where the user stands, and the sandboxes that they can mean from there. */
+export interface Surroundings {
+  location: Location | undefined;
+  /** The sandbox whose worktree they are in. */
+  here: Sandbox | undefined;
+  /** This repository's sandboxes. */
+  own: Sandbox[];
+  all: Sandbox[];
+  unreadable: Unreadable[];
+}
+
+export async function lookAround(context: Context): Promise<Surroundings> {
+  const { host } = context;
+  const { records, unreadable } = readAllRecords(host);
+  const all = records.map((record) => new Sandbox(context, record));
+  // In a sandbox's worktree git is not asked where we are: the sandbox could have planted the answer.
+  const inWorktrees = isWithin(realPath(host.stateRoot) ?? host.stateRoot, host.cwd);
+  const here = inWorktrees
+    ? all.find(({ paths }) => isWithin(realPath(paths.worktree) ?? paths.worktree, host.cwd))
+    : undefined;
+  const location = here
+    ? { ...here.record.repository, gitDir: adminDir(here.checkout) }
+    : await findRepository(host.cwd);
+  const own = location ? all.filter(({ record }) => belongsTo(record, location)) : [];
+  for (const sandbox of own) {
+    if (location && sandbox.record.repository.commonDir !== location.commonDir) {
+      sandbox.save({ repository: { commonDir: location.commonDir, root: location.root } });
+    }
+  }
+  return { location, here, own, all, unreadable };
+}
+
+function belongsTo({ id, repository }: SandboxRecord, { commonDir }: Location): boolean {
+  if (repository.commonDir === commonDir) return true;
+  // The repository was moved. A copy of it has the same registration, but leaves the original in place.
+  return isRegistered({ commonDir, id }) && !isRegistered({ commonDir: repository.commonDir, id });
+}
+
+export function requireRepository(context: Context, { location }: Surroundings): Location {
+  if (!location) throw notARepository(context.host.cwd);
+  return location;
+}
+
+/** `refs/heads/x` always means the branch `x`. */
+export const branchOf = (ref: string): string => ref.replace(/^refs\/heads\//, '');
+
+/** The sandbox that `ref` names, if there is one. An id works from anywhere. */
+export function matchRef(context: Context, around: Surroundings, ref: string): Sandbox | undefined {
+  const found =
+    around.own.find(({ record }) => record.branch === branchOf(ref)) ??
+    around.all.find(({ record }) => record.id === ref);
+  if (found) return found;
+  const ids = [ref, around.location && sandboxId(context.host, around.location.commonDir, branchOf(ref))];
+  const unreadable = around.unreadable.find(({ id }) => ids.includes(id));
+  if (unreadable) throw unreadable.error;
+  return undefined;
+}
+
+/** With no `ref`: the sandbox that the user is in, else the only one, else their pick. */
+export async function findSandbox(context: Context, ref: string | undefined, known?: Surroundings): Promise<Sandbox> {
+  const around = known ?? (await lookAround(context));
+  const found = ref === undefined ? around.here : matchRef(context, around, ref);
+  if (found) return found;
+  requireRepository(context, around);
+  const branches = around.own.map(({ record }) => record.branch);
+  if (ref !== undefined) throw noSuchSandbox(ref, didYouMean(ref, branches));
+  const [first, second] = around.own;
+  if (!first) {
+    throw new SandboxError('NO_SANDBOX', 'This repository has no sandbox yet.', {
+      next: 'Make one: ai sandbox create <branch>',
+    });
+  }
+  if (!second) return first;
+  if (!context.reporter.interactive) throw usageError(`Name a sandbox. This repository has:\n${listed(branches)}`);
+  const picked = await context.reporter.select(
+    'Which sandbox?',
+    branches.map((branch) => ({ value: branch, label: branch })),
+  );
+  if (picked === undefined) throw new SandboxError('CANCELLED', 'Cancelled.');
+  return findSandbox(context, `refs/heads/${picked}`, around);
+}

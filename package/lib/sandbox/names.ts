@@ -1,0 +1,49 @@
+import { join } from 'node:path';
+import type { Host } from '../host/paths.ts';
+import { sha256 } from '../host/text.ts';
+
+const MAX_SLUG_LENGTH = 24;
+const HASH_LENGTH = 8;
+
+/** A readable slug, and a hash that tells apart branches, clones and users whose slugs are equal. */
+export function sandboxId(host: Host, commonDir: string, branch: string): string {
+  const words = branch.toLowerCase().replace(/[^a-z0-9]+/g, '-');
+  const slug = words.slice(0, MAX_SLUG_LENGTH).replace(/^-|-$/g, '') || 'branch';
+  return `${slug}-${sha256([branch, commonDir, host.stateRoot].join('\0')).slice(0, HASH_LENGTH)}`;
+}
+
+export const containerName = (project: string, id: string): string => `${project}-dev-${id}`;
+
+/** Ends the name of a container that is on trial as a replacement. */
+export const CANDIDATE_SUFFIX = '-next';
+
+export const LABEL = {
+  id: 'ai-sandbox.id',
+  project: 'ai-sandbox.project',
+  branch: 'ai-sandbox.branch',
+  state: 'ai-sandbox.state',
+} as const;
+
+export const lockPath = (host: Host, name: string): string => join(host.stateRoot, 'locks', name);
+
+export type SandboxPaths = ReturnType<typeof sandboxPaths>;
+
+export function sandboxPaths(host: Host, { project, id }: { project: string; id: string }) {
+  const state = join(host.stateRoot, 'state', project, id);
+  return {
+    state,
+    record: join(state, 'record.json'),
+    worktree: join(host.stateRoot, 'worktrees', project, id),
+    git: join(state, 'git'),
+    objects: join(state, 'objects'),
+    host: join(state, 'host'),
+    overlay: join(state, 'git-pointer'),
+    run: join(state, 'run'),
+    agents: join(state, 'agents'),
+    /** The config's `env` entries, which may hold secrets. */
+    envEntries: join(state, 'env-entries.json'),
+    /** Held while the sandbox is made, started, stopped or removed. */
+    lifeLock: lockPath(host, `${id}.life`),
+    syncLock: lockPath(host, `${id}.sync`),
+  };
+}

@@ -1,0 +1,52 @@
+import type { AgentAdapter } from '../agent-clients/adapter.ts';
+import { INSIDE, type Host } from '../host/paths.ts';
+import { sha256 } from '../host/text.ts';
+import type { ContainerSpec, Ids, Limits, Mount } from '../providers/provider.ts';
+import { agentHome } from './agents.ts';
+import { containerName, LABEL, sandboxPaths } from './names.ts';
+import type { ContainerRecord } from './record.ts';
+
+export interface ContainerRequest {
+  id: string;
+  project: string;
+  branch: string;
+  image: string;
+  user: Ids;
+  limits: Limits;
+  agents: readonly AgentAdapter[];
+}
+
+/** Pure: `--dry-run` prints what create would hand to the engine. */
+export function planContainer(host: Host, request: ContainerRequest): ContainerSpec {
+  const { id, project, branch, image, user, limits, agents } = request;
+  const paths = sandboxPaths(host, request);
+  const writable = (source: string, target: string): Mount => ({ source, target, writable: true });
+  const readOnly = (source: string, target: string): Mount => ({ source, target, writable: false });
+  return {
+    name: containerName(project, id),
+    hostname: id,
+    image,
+    command: ['/bin/sh', `${INSIDE.host}/boot`],
+    user,
+    labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
+    env: { HOME: INSIDE.home, USER: INSIDE.user, AI_SANDBOX_ID: id, AI_SANDBOX_BRANCH: branch },
+    mounts: [
+      writable(paths.worktree, INSIDE.workspace),
+      readOnly(paths.overlay, `${INSIDE.workspace}/.git`),
+      writable(paths.git, INSIDE.git),
+      readOnly(paths.objects, INSIDE.objects),
+      readOnly(paths.host, INSIDE.host),
+      writable(paths.run, INSIDE.run),
+      ...agents.map((agent) => writable(agentHome(paths, agent), agent.home)),
+    ],
+    limits: { cpu: limits.cpu, memoryGiB: limits.memoryGiB },
+  };
+}
+
+export const containerRecord = (spec: ContainerSpec): ContainerRecord => ({
+  name: spec.name,
+  id: null,
+  image: spec.image,
+  user: spec.user,
+  digest: sha256(JSON.stringify(spec)).slice(0, 16),
+});

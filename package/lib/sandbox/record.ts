@@ -1,0 +1,104 @@
+import { join } from 'node:path';
+import type { Base, BranchPlan } from '../git/branch-plan.ts';
+import type { Repository } from '../git/repository.ts';
+import { SandboxError } from '../host/errors.ts';
+import { listFolder, readText } from '../host/files.ts';
+import type { Host } from '../host/paths.ts';
+import type { Ids, Limits } from '../providers/provider.ts';
+import { sandboxPaths } from './names.ts';
+
+export const RECORD_VERSION = 1;
+
+/** What was asked for at create, and applies again to a new container. Never a proxy's value. */
+export interface CreateFlags extends Limits {
+  inheritProxy: boolean;
+  inheritBuildProxy: boolean;
+}
+
+export interface ContainerRecord {
+  name: string;
+  /** Null until the engine has made it. */
+  id: string | null;
+  image: string;
+  user: Ids;
+  /** A digest of everything that only a new container can change. */
+  digest: string;
+}
+
+export interface SandboxRecord {
+  version: typeof RECORD_VERSION;
+  id: string;
+  project: string;
+  branch: string;
+  createdAt: string;
+  repository: Repository;
+  base: Base;
+  origin: BranchPlan;
+  provider: string;
+  mode: 'container';
+  platform: string | null;
+  /** A command that finds `creating` or `removing` with the lock free knows that another was killed. */
+  phase: 'creating' | 'ready' | 'removing';
+  flags: CreateFlags;
+  container: ContainerRecord;
+  agents: string[];
+  setup: 'pending' | 'done' | 'failed';
+}
+
+export interface Unreadable {
+  id: string;
+  error: SandboxError;
+}
+
+export function readRecord(host: Host, place: { project: string; id: string }): SandboxRecord | undefined {
+  const path = sandboxPaths(host, place).record;
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  let record: Partial<SandboxRecord> | null;
+  try {
+    record = JSON.parse(text) as typeof record;
+  } catch (cause) {
+    throw damaged(path, cause);
+  }
+  if (Number(record?.version) > RECORD_VERSION) throw newerFormat(path, Number(record?.version));
+  // Paths that get deleted are made from these two, so they must be the folder's own names.
+  const isInPlace = record?.id === place.id && record.project === place.project;
+  const texts = [
+    record?.branch,
+    record?.provider,
+    record?.repository?.commonDir,
+    record?.base?.ref,
+    record?.container?.name,
+  ];
+  if (!isInPlace || texts.some((value) => typeof value !== 'string')) throw damaged(path);
+  return record as SandboxRecord;
+}
+
+/** Every project's records. One that cannot be read does not hide the others. */
+export function readAllRecords(host: Host): { records: SandboxRecord[]; unreadable: Unreadable[] } {
+  const records: SandboxRecord[] = [];
+  const unreadable: Unreadable[] = [];
+  for (const project of listFolder(join(host.stateRoot, 'state'))) {
+    for (const id of listFolder(join(host.stateRoot, 'state', project))) {
+      try {
+        const record = readRecord(host, { project, id });
+        if (record) records.push(record);
+      } catch (error) {
+        if (!(error instanceof SandboxError)) throw error;
+        unreadable.push({ id, error });
+      }
+    }
+  }
+  return { records, unreadable };
+}
+
+const damaged = (path: string, cause?: unknown) =>
+  new SandboxError('RECORD_DAMAGED', `The sandbox record ${path} is damaged.`, {
+    next: 'Its worktree and its git folder are untouched. Restore the file, or save what you need and delete them.',
+    cause,
+  });
+
+const newerFormat = (path: string, version: number) =>
+  new SandboxError('NEWER_FORMAT', `${path} has format ${version}, and this version reads format ${RECORD_VERSION}.`, {
+    next: 'Upgrade ai sandbox.',
+  });

@@ -1,0 +1,136 @@
+import { existsSync } from 'node:fs';
+import { branchRef, newKeptPrefix } from '../git/checkout.ts';
+import { gitAt } from '../git/command.ts';
+import { rescue, type Rescue } from '../git/rescue.ts';
+import { isContainedElsewhere } from '../git/status.ts';
+import { sandboxTip, sync } from '../git/sync.ts';
+import { surveyWorktree, type Survey } from '../git/unsaved.ts';
+import { deleteBranch } from '../git/worktree.ts';
+import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
+import { withLock } from '../host/lock.ts';
+import { listed, plural } from '../host/text.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
+import { dismantle } from './dismantle.ts';
+import type { Sandbox } from './sandbox.ts';
+import { repositoryGone, syncQuietly } from './sync.ts';
+import { settle } from './unfinished.ts';
+
+export interface RemoveOptions {
+  /** Gives up what is not committed, and what cannot be brought to the host. */
+  force: boolean;
+  deleteBranch: boolean;
+}
+
+export interface Removal {
+  kept: Rescue['kept'];
+  branchDeleted: boolean;
+}
+
+/** Throws what `remove` would refuse with, as far as that can be told with the container running. */
+export async function checkRemovable(sandbox: Sandbox, options: RemoveOptions): Promise<Survey | undefined> {
+  if (options.force || sandbox.record.phase !== 'ready') return undefined;
+  if (!existsSync(sandbox.checkout.commonDir)) throw repositoryGone(sandbox);
+  const survey = await surveyWorktree(sandbox.checkout);
+  if (survey.unsaved.length > 0) throw unsavedWork(sandbox, survey.unsaved);
+  if (options.deleteBranch) {
+    const tips = [await hostTip(sandbox), sandboxTip(sandbox.checkout)];
+    for (const tip of new Set(tips))
+      if (tip && !(await isContainedElsewhere(sandbox.checkout, tip))) throw unmerged(sandbox);
+  }
+  return survey;
+}
+
+export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Removal> {
+  return sandbox.withLock(async () => {
+    const removal: Removal = { kept: [], branchDeleted: false };
+    if (!(await settle(sandbox))) return removal;
+    const container = await containerToRemove(sandbox, options);
+    // A refusal at this point leaves a working agent undisturbed.
+    let survey = await checkRemovable(sandbox, options);
+    if (container) await sandbox.provider.stop(container.id);
+    return withLock(sandbox.paths.syncLock, async () => {
+      if (container?.running) survey = await checkRemovable(sandbox, options);
+      const hasRepository = existsSync(sandbox.checkout.commonDir);
+      if (hasRepository) removal.kept = await collect(sandbox, survey, options);
+      sandbox.context.signal.throwIfAborted();
+      sandbox.save({ phase: 'removing' });
+      await dismantle(sandbox, { container });
+      if (options.deleteBranch && hasRepository) await dropBranch(sandbox, removal);
+      return removal;
+    });
+  });
+}
+
+/** With the engine out of reach the container may still be at work in the files, so only --force goes on. */
+async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Promise<ContainerInfo | undefined> {
+  try {
+    return await sandbox.findContainer();
+  } catch (error) {
+    if (!(error instanceof SandboxError && error.code.startsWith('ENGINE_'))) throw error;
+    await syncQuietly(sandbox, { running: false });
+    if (!force) {
+      const next = `${error.next ?? ''} If the engine is gone for good, --force removes the rest and keeps the commits.`;
+      throw new SandboxError(error.code, error.message, { detail: error.detail, next: next.trim(), cause: error });
+    }
+    sandbox.context.reporter.warn(
+      `${error.message} The container ${sandbox.record.container.name} is left behind, if it still exists.`,
+    );
+    return undefined;
+  }
+}
+
+async function collect(
+  sandbox: Sandbox,
+  survey: Survey | undefined,
+  { force }: RemoveOptions,
+): Promise<Rescue['kept']> {
+  const { checkout, context } = sandbox;
+  try {
+    const synced = await sync(checkout, { exec: undefined }).catch((error: unknown) => {
+      // The rescue meets the same commits, and reports them by name.
+      if (!hasCode(error, 'FETCH_FAILED')) throw error;
+    });
+    const { kept, failed } = await rescue(checkout, (survey ?? (await surveyWorktree(checkout))).embedded);
+    if (failed.length > 0 && !force) throw notRescued(sandbox, failed);
+    if (failed.length > 0) context.reporter.warn(`Given up:\n${listed(failed)}`);
+    return [...(synced?.kept ?? []).map((ref) => ({ ref, gitDir: checkout.commonDir })), ...kept];
+  } catch (error) {
+    if (!force) throw error;
+    context.reporter.warn(`The sandbox's commits could not be collected: ${messageOf(error)}`);
+    return [];
+  }
+}
+
+const hostTip = ({ checkout }: Sandbox) =>
+  gitAt(checkout.commonDir).ask(['rev-parse', '--verify', '--quiet', branchRef(checkout)]);
+
+async function dropBranch(sandbox: Sandbox, removal: Removal): Promise<void> {
+  const { checkout } = sandbox;
+  const tip = await hostTip(sandbox);
+  if (!tip) return;
+  if (!(await isContainedElsewhere(checkout, tip))) {
+    const ref = `${newKeptPrefix(checkout)}/heads/${checkout.branch}`;
+    await gitAt(checkout.commonDir).run(['update-ref', ref, tip]);
+    removal.kept.push({ ref, gitDir: checkout.commonDir });
+  }
+  removal.branchDeleted = await deleteBranch(checkout, tip);
+}
+
+const unsavedWork = ({ record, ref }: Sandbox, paths: string[]) =>
+  new SandboxError(
+    'UNSAVED_WORK',
+    `${record.branch} has uncommitted work in ${plural(paths.length, 'file')}:\n${listed(paths)}`,
+    {
+      next: `Commit or stash it (ai sandbox enter ${ref}), or give it up: ai sandbox rm --force ${ref}`,
+    },
+  );
+
+const unmerged = ({ record }: Sandbox) =>
+  new SandboxError('UNMERGED', `${record.branch} has commits that are on no other branch, so it cannot be deleted.`, {
+    next: 'Merge or push it first, leave out --delete-branch, or add --force.',
+  });
+
+const notRescued = ({ record, ref }: Sandbox, failed: string[]) =>
+  new SandboxError('NOT_RESCUED', `Some work in ${record.branch} cannot be brought to the host:\n${listed(failed)}`, {
+    next: `Mend or delete it inside (ai sandbox enter ${ref}), or give it up: ai sandbox rm --force ${ref}`,
+  });

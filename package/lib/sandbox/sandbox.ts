@@ -1,0 +1,108 @@
+import type { Checkout } from '../git/checkout.ts';
+import { SandboxError } from '../host/errors.ts';
+import { writeJson } from '../host/files.ts';
+import { withLock } from '../host/lock.ts';
+import { sha256, shellWord } from '../host/text.ts';
+import type { ContainerInfo, Provider } from '../providers/provider.ts';
+import { getProvider } from '../providers/registry.ts';
+import type { Context } from './context.ts';
+import { CANDIDATE_SUFFIX, LABEL, lockPath, sandboxPaths, type SandboxPaths } from './names.ts';
+import { readRecord, type SandboxRecord } from './record.ts';
+
+/** A record, and everything that follows from it. */
+export class Sandbox {
+  readonly context: Context;
+  readonly paths: SandboxPaths;
+  record: SandboxRecord;
+
+  constructor(context: Context, record: SandboxRecord) {
+    this.context = context;
+    this.paths = sandboxPaths(context.host, record);
+    this.record = record;
+  }
+
+  get provider(): Provider {
+    return getProvider(this.record.provider, this.context.host);
+  }
+
+  /** The branch, ready to be pasted into a command. */
+  get ref(): string {
+    return shellWord(this.record.branch);
+  }
+
+  get checkout(): Checkout {
+    const { id, branch, repository } = this.record;
+    const { worktree, git, objects, overlay, state } = this.paths;
+    const repositoryLock = lockPath(this.context.host, `repository-${sha256(repository.commonDir).slice(0, 16)}`);
+    return {
+      ...repository,
+      id,
+      branch,
+      worktree,
+      privateDir: git,
+      objectStore: objects,
+      overlay,
+      stateDir: state,
+      repositoryLock,
+    };
+  }
+
+  /** Call it under the lock. */
+  save(change: Partial<SandboxRecord> = {}): void {
+    this.record = { ...this.record, ...change };
+    writeJson(this.paths.record, this.record);
+  }
+
+  /** Takes over what other commands have written. Returns false if there is no record. */
+  reload(): boolean {
+    const stored = readRecord(this.context.host, this.record);
+    // The repository may have been found in a new place since.
+    if (stored) this.record = { ...stored, repository: this.record.repository };
+    return stored !== undefined;
+  }
+
+  withLock<T>(work: () => Promise<T>): Promise<T> {
+    const { reporter, signal } = this.context;
+    const onWait = () => reporter.info(`Waiting for another command that is working on ${this.record.branch}.`);
+    return withLock(this.paths.lifeLock, work, { onWait, signal });
+  }
+
+  /** Runs `work` under the lock, on the record as it is then. */
+  locked<T>(work: () => Promise<T>): Promise<T> {
+    return this.withLock(() => {
+      if (!this.reload()) throw noSuchSandbox(this.record.branch);
+      return work();
+    });
+  }
+
+  /** Every container with this sandbox's labels. Only `pickOwn` says which is really its own. */
+  listLabelled(): Promise<ContainerInfo[]> {
+    return this.provider.list({ [LABEL.id]: this.record.id, [LABEL.state]: this.context.host.stateRoot });
+  }
+
+  /** The one with the recorded id; before an id is recorded, the one with our labels and our exact name. */
+  pickOwn(containers: readonly ContainerInfo[]): ContainerInfo | undefined {
+    const { id, name } = this.record.container;
+    return containers.find((found) =>
+      id ? found.id === id : found.name === name && found.labels[LABEL.id] === this.record.id,
+    );
+  }
+
+  /** What a killed replacement left behind. */
+  #pickStrays(containers: readonly ContainerInfo[]): ContainerInfo[] {
+    const { id, name } = this.record.container;
+    return containers.filter((found) => found.name === `${name}${CANDIDATE_SUFFIX}` && found.id !== id);
+  }
+
+  /** Call it under the lock, where no replacement can be under way. */
+  async findContainer(): Promise<ContainerInfo | undefined> {
+    const containers = await this.listLabelled();
+    for (const stray of this.#pickStrays(containers)) await this.provider.remove(stray.id);
+    return this.pickOwn(containers);
+  }
+}
+
+export const noSuchSandbox = (ref: string, hint = '') =>
+  new SandboxError('NO_SANDBOX', `There is no sandbox for ${shellWord(ref)}.${hint}`, {
+    next: `See what there is with \`ai sandbox ls\`, or make it: ai sandbox create ${shellWord(ref)}`,
+  });

@@ -1,0 +1,31 @@
+import { SandboxError } from '../host/errors.ts';
+import { lastLines } from '../host/text.ts';
+import { execIn } from './exec.ts';
+import type { Sandbox } from './sandbox.ts';
+
+const SHOWN_LINES = 20;
+/** Setup commands are shell text by design. An image of the user's may have no bash. */
+const IN_SHELL = ['sh', '-c', 'exec "$(command -v bash || echo sh)" -c "$(cat)" </dev/null'] as const;
+
+/** Runs the config's `setup`, unless this container has had it. On failure the sandbox stays, marked. */
+export async function runSetup(sandbox: Sandbox, commands: readonly string[]): Promise<void> {
+  if (sandbox.record.setup === 'done') return;
+  const { reporter, signal } = sandbox.context;
+  for (const command of commands) {
+    await reporter.task(`Setup: ${command}`, async (progress) => {
+      const log: string[] = [];
+      const onLine = (line: string) => {
+        if (log.push(line) > SHOWN_LINES) log.shift();
+        progress(line);
+      };
+      const { exitCode } = await execIn(sandbox).attempt(IN_SHELL, { input: command, signal, onLine });
+      if (exitCode === 0) return;
+      sandbox.save({ setup: 'failed' });
+      throw new SandboxError('SETUP_FAILED', `The setup command failed with exit code ${exitCode}: ${command}`, {
+        detail: lastLines(log.join('\n'), SHOWN_LINES),
+        next: `The sandbox stays. Look with \`ai sandbox enter ${sandbox.ref}\`, then try again: ai sandbox create ${sandbox.ref}`,
+      });
+    });
+  }
+  sandbox.save({ setup: 'done' });
+}

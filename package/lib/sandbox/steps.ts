@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { adminDir } from '../git/checkout.ts';
+import { guardFile } from '../git/guards.ts';
+import type { HostRefs } from '../git/host-refs.ts';
+import { hostStatus } from '../git/status.ts';
+import { addWorktree, deleteBranch, fillWorktree } from '../git/worktree.ts';
+import { allFinished, messageOf } from '../host/errors.ts';
+import { lastLines } from '../host/text.ts';
+import type { Blueprint } from './blueprint.ts';
+import { furnish, launch, prepareMounts } from './container.ts';
+import { dismantle } from './dismantle.ts';
+import { execIn } from './exec.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** Makes a new sandbox, or nothing. The record comes first, so that `undoCreate` also works after a kill. */
+export async function build(sandbox: Sandbox, blueprint: Blueprint, refs: HostRefs): Promise<void> {
+  const { checkout, context, record } = sandbox;
+  const start = () => launch(sandbox, blueprint, (id) => sandbox.save({ container: { ...record.container, id } }));
+  let hasSubmodules = false;
+  const fill = async () => void (hasSubmodules = await fillWorktree(checkout, record.origin, refs));
+  // While the host still writes into the mounted folders, only an image that is all ours may be running.
+  const mayOverlap = blueprint.image.kind === 'managed' && !blueprint.config.sandbox.baseImage;
+  const steps = [
+    () => allFinished([addWorktree(checkout, record.origin), prepareMounts(sandbox, blueprint)]),
+    ...(mayOverlap ? [() => allFinished([start(), fill()])] : [fill, start]),
+    () => furnish(sandbox, blueprint),
+    () => (hasSubmodules ? checkOutSubmodules(sandbox) : undefined),
+  ];
+  sandbox.save();
+  try {
+    for (const step of steps) {
+      await step();
+      context.signal.throwIfAborted();
+    }
+  } catch (error) {
+    await undoCreate(sandbox).catch((failure: unknown) => {
+      context.reporter.warn(
+        `The half-made sandbox could not be cleared away: ${messageOf(failure)} The next command tries again.`,
+      );
+    });
+    throw error;
+  }
+  sandbox.save({ phase: 'ready', setup: blueprint.config.sandbox.setup.length > 0 ? 'pending' : 'done' });
+}
+
+/** Those that the main checkout has initialised, from its objects and with no network. */
+async function checkOutSubmodules(sandbox: Sandbox): Promise<void> {
+  const { signal, reporter } = sandbox.context;
+  const update = ['git', 'submodule', '--quiet', 'update', '--recursive', '--no-fetch'] as const;
+  const { exitCode, stderr } = await execIn(sandbox).attempt(update, { signal });
+  if (exitCode !== 0) {
+    reporter.warn(
+      `Not every submodule is checked out (${lastLines(stderr, 1)}). Inside, run: git submodule update --init --recursive`,
+    );
+  }
+}
+
+/** Takes back whatever part of a create happened. If someone has already worked in it, it becomes a sandbox instead. */
+export async function undoCreate(sandbox: Sandbox): Promise<void> {
+  const { checkout, record } = sandbox;
+  const isCheckedOut = existsSync(join(adminDir(checkout), 'index'));
+  // Submodules are ignored by this status, and a missing file is nobody's work.
+  const changes = isCheckedOut ? ((await hostStatus(checkout)) ?? []) : [];
+  if (changes.some(({ code }) => !code.includes('D')) && existsSync(guardFile(checkout))) {
+    sandbox.save({ phase: 'ready' });
+    return;
+  }
+  await dismantle(sandbox, {
+    container: await sandbox.findContainer(),
+    beforeForgetting: async () => {
+      if (record.origin.isNew && existsSync(checkout.commonDir)) await deleteBranch(checkout, record.origin.start);
+    },
+  });
+}

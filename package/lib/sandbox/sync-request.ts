@@ -1,0 +1,26 @@
+import { hasWorktree } from '../git/checkout.ts';
+import { pointerIsIntact } from '../git/pointer.ts';
+import type { Side, SyncResult } from '../git/sync.ts';
+import { hasCode } from '../host/errors.ts';
+import { recover } from './recovery.ts';
+import type { Sandbox } from './sandbox.ts';
+import { sideNotes, syncNow, warnOfNestedRepositories } from './sync.ts';
+
+/** The `sync` command. A stopped sandbox is started only if the host has commits for it. */
+export async function syncOnRequest(sandbox: Sandbox, prefer: Side | undefined): Promise<SyncResult> {
+  const { checkout, record, context } = sandbox;
+  const wake = () => recover(sandbox, { recreate: false });
+  if (record.phase !== 'ready' || (hasWorktree(checkout) && !pointerIsIntact(checkout))) await wake();
+  // Commits come out with no engine at all, so that goes first.
+  let result = await syncNow(sandbox, { running: false, prefer });
+  if (result.needsContainer) await wake();
+  try {
+    const inward = await syncNow(sandbox, { running: true, prefer });
+    if (inward.status !== 'unchanged') result = { ...inward, kept: [...result.kept, ...inward.kept] };
+  } catch (error) {
+    if (result.needsContainer || !hasCode(error, 'NOT_RUNNING')) throw error;
+  }
+  for (const note of sideNotes(result)) context.reporter.warn(note);
+  await warnOfNestedRepositories(sandbox);
+  return result;
+}

@@ -1,0 +1,80 @@
+import { existsSync } from 'node:fs';
+import { findNestedRepositories } from '../git/guards.ts';
+import { isSettled, sandboxIsSynced, sync, type Side, type SyncResult } from '../git/sync.ts';
+import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
+import { withLock } from '../host/lock.ts';
+import { listed } from '../host/text.ts';
+import { execIn } from './exec.ts';
+import type { Sandbox } from './sandbox.ts';
+
+interface SyncRequest {
+  running: boolean;
+  prefer?: Side | undefined;
+}
+
+export function syncNow(sandbox: Sandbox, { running, prefer }: SyncRequest): Promise<SyncResult> {
+  const { checkout, paths, record } = sandbox;
+  if (!existsSync(checkout.commonDir)) throw repositoryGone(sandbox);
+  return withLock(paths.syncLock, () => {
+    // A removal may have gone first.
+    if (!existsSync(paths.git)) throw new SandboxError('NO_SANDBOX', `The sandbox for ${record.branch} was removed.`);
+    return sync(checkout, { exec: running ? execIn(sandbox) : undefined, prefer });
+  });
+}
+
+/** Syncs if there is anything to sync, and returns what the user should hear of it. Throws only NOT_RUNNING. */
+export async function syncIfNeeded(sandbox: Sandbox, { running }: SyncRequest): Promise<string[]> {
+  try {
+    if (running ? isSettled(sandbox.checkout) : sandboxIsSynced(sandbox.checkout)) return [];
+    return syncWarnings(sandbox, await syncNow(sandbox, { running }));
+  } catch (error) {
+    if (hasCode(error, 'NOT_RUNNING')) throw error;
+    // A failed sync must not keep the user out of the one place where it can be mended.
+    const more = error instanceof SandboxError ? [error.detail, error.next] : [];
+    return [[`Cannot sync ${sandbox.record.branch}: ${messageOf(error)}`, ...more].filter(Boolean).join('\n')];
+  }
+}
+
+export async function syncQuietly(sandbox: Sandbox, request: SyncRequest): Promise<void> {
+  for (const warning of await syncIfNeeded(sandbox, request)) sandbox.context.reporter.warn(warning);
+}
+
+export function syncWarnings(sandbox: Sandbox, result: SyncResult): string[] {
+  const problem = syncProblem(sandbox, result);
+  return [...(problem ? [`${problem.message} ${problem.next}`] : []), ...sideNotes(result)];
+}
+
+export const sideNotes = ({ kept, warnings }: SyncResult): string[] => [
+  ...kept.map((ref) => `What would have been overwritten is kept as ${ref}.`),
+  ...warnings,
+];
+
+export function syncProblem({ record, ref }: Sandbox, { status, reason }: SyncResult): SandboxError | undefined {
+  if (status === 'held') {
+    return new SandboxError('SYNC_HELD', `${record.branch} is not in sync, because ${reason}. No commit is lost.`, {
+      next: `When that has changed, run: ai sandbox sync ${ref}`,
+    });
+  }
+  if (status !== 'diverged') return undefined;
+  return new SandboxError(
+    'DIVERGED',
+    `Both the host and the sandbox have moved ${record.branch}. Both versions are kept.`,
+    {
+      next: `Choose one: ai sandbox sync ${ref} --prefer host, or --prefer sandbox`,
+    },
+  );
+}
+
+/** No setting stops the host's git from obeying the config of a repository that the sandbox made in the worktree. */
+export async function warnOfNestedRepositories({ paths, context }: Sandbox): Promise<void> {
+  const nested = await findNestedRepositories(paths.worktree);
+  if (nested.length === 0) return;
+  context.reporter.warn(
+    `The worktree holds nested git repositories:\n${listed(nested)}\nOn the host, running git in one of them, or \`git add\` over it, can run commands that the sandbox chose.`,
+  );
+}
+
+export const repositoryGone = ({ record }: Sandbox) =>
+  new SandboxError('REPOSITORY_GONE', `The repository of ${record.branch} is no longer at ${record.repository.root}.`, {
+    next: `If it has moved, run this from its new place. To give up the sandbox's work: ai sandbox rm --force ${record.id}`,
+  });
