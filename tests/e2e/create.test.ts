@@ -23,7 +23,7 @@ test('with no config, a branch gets a worktree and a labelled container in which
     worktree: join(world.stateRoot, 'worktrees/project', sandbox.id),
     base: 'main',
     ahead: 0,
-    dirty: false,
+    dirty: 0,
   });
   expect(
     JSON.parse(await world.engine('inspect', '--format={{json .Config.Labels}}', sandbox.container)),

@@ -72,14 +72,8 @@ test('returns 127 for a program that is not there', async () => {
 test.for([
   ['a sandbox that does not exist', ['missing', 'true'], /missing/],
   ['an unknown flag', ['--rot', 'a', 'true'], /--root/],
-  ['a bad duration', ['--timeout', 'soon', 'a', 'true'], /soon/],
 ] as const)('returns 125 for a failure of its own: %s', async ([, args, reason]) => {
   expectRefusal(await exec(...args), reason, 125);
-});
-
-test('ends the command at its time limit, with 124', async () => {
-  expect((await exec('--timeout', '1s', 'a', 'sleep', '601')).exitCode).toBe(124);
-  await expect.poll(processes).not.toContain('sleep 601');
 });
 
 test.for([

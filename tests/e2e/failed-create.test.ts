@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { expectCommitOnHost, expectRefusal, footprint } from '../support/checks.ts';
+import { expectCommitOnHost, expectRefusal, expectSuccess, footprint } from '../support/checks.ts';
 import { failContainerCreation, holdContainerCreation } from '../support/engine-spy.ts';
 import { commit } from '../support/scripts.ts';
 import { test, type World } from '../support/world.ts';
@@ -60,11 +60,10 @@ test.for(['before', 'after'] as const)(
   },
 );
 
-test('a killed create can be removed', async ({ world }) => {
+test.for(['ls', 'rm a'])('a killed create is undone by the next command: %s', async (command, { world }) => {
   await world.repo();
-  const { worktrees } = await footprint(world);
+  const before = await footprint(world);
   await interruptCreate(world, 'after', 'SIGKILL');
-  expect((await world.list()).map(({ state }) => state)).not.toContain('running');
-  await world.must(['ai', 'sandbox', 'rm', 'a']);
-  expect(await footprint(world)).toMatchObject({ containers: [], folders: [], worktrees });
+  expectSuccess(await world.ai(command.split(' ')));
+  expect(await footprint(world)).toEqual(before);
 });

@@ -17,7 +17,7 @@ beforeAll(async () => {
 
 test('ls and show tell how each sandbox stands', async () => {
   await world.sh('alpha', `${commit('one')}; ${commit('two')}; touch draft`);
-  expect(await world.list()).toEqual(expect.arrayContaining([{ ...alpha, ahead: 2, dirty: true }, beta]));
+  expect(await world.list()).toEqual(expect.arrayContaining([{ ...alpha, ahead: 2, dirty: 1 }, beta]));
   expect((await world.ai(['ls'])).stdout).toMatch(/alpha.*running/);
   expect((await world.ai(['show', 'alpha'])).stdout).toContain(alpha.container);
   expect((await world.ai(['show', 'alpha', '--path'])).stdout).toBe(`${alpha.worktree}\n`);
@@ -77,7 +77,7 @@ test('a record from a newer version is refused by name', async () => {
   world.write(path, JSON.stringify({ ...JSON.parse(record), version: 999 }));
   const result = await world.ai(['stop', 'alpha']);
   world.write(path, record);
-  expectRefusal(result, /newer/);
+  expectRefusal(result, /record\.json has format 999.*Upgrade/s);
 });
 
 test('ls, stop and rm work with a broken config', async () => {

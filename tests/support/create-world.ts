@@ -46,7 +46,7 @@ export interface Sandbox {
   worktree: string;
   base: string;
   ahead: number;
-  dirty: boolean;
+  dirty: number;
   setup: string;
 }
 
