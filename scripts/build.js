@@ -20,7 +20,9 @@ const { outputFiles } = await build({
   target: 'node20',
   // jsonc-parser's main file cannot be bundled, and execa's dependencies call require().
   mainFields: ['module', 'main'],
-  banner: { js: "import{createRequire as __require}from'node:module';const require=__require(import.meta.url);" },
+  banner: {
+    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
+  },
 });
 
 // A command that is running loads chunks lazily: write by rename, entry points last, and keep recent chunks.
