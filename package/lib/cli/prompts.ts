@@ -15,7 +15,7 @@ export interface Spinner {
 
 export function startSpinner(title: string): Spinner {
   const room = Math.max(20, (process.stderr.columns || 80) - SPINNER_MARGIN);
-  const fitted = (text: string) => (text.length > room ? `${text.slice(0, room - 1)}…` : text);
+  const fitted = (text: string, width = room) => (text.length > width ? `${text.slice(0, width - 1)}…` : text);
   const spinner = clack.spinner({
     ...onStderr,
     indicator: 'timer',
@@ -26,7 +26,7 @@ export function startSpinner(title: string): Spinner {
   // The spinner reads Ctrl-C as a key and exits 0 on the spot. We need the signal, so that our work gets undone.
   process.stdin.removeAllListeners('keypress').setRawMode(false).pause();
   return {
-    update: (detail) => spinner.message(fitted(detail || title)),
+    update: (detail) => spinner.message(fitted(detail ? `${fitted(title, room / 3)}: ${detail}` : title)),
     printAbove: (line) => void process.stderr.write(`\r\u001b[K${line}\n`),
     end: (succeeded) => (succeeded ? spinner.stop(title) : spinner.error(title)),
   };
