@@ -5,7 +5,7 @@ import { agentHome, agentsOf } from '../sandbox/agents.ts';
 import { describeAll } from '../sandbox/describe.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { noSuchSandbox } from '../sandbox/sandbox.ts';
-import { warnOfNestedRepositories } from '../sandbox/sync.ts';
+import { warnOfSurprises } from '../sandbox/sync.ts';
 import { settleAll } from '../sandbox/unfinished.ts';
 import type { Command } from './command.ts';
 import { age, counted, facts, stateText } from './layout.ts';
@@ -14,7 +14,7 @@ export const run: Command = async (input, context) => {
   const sandbox = await findSandbox(context, input.args[0]);
   const { paths, record } = sandbox;
   if (input.has('path')) return { data: paths.worktree, text: paths.worktree };
-  const [[data]] = await Promise.all([settleAll([sandbox]).then(describeAll), warnOfNestedRepositories(sandbox)]);
+  const [[data]] = await Promise.all([settleAll([sandbox]).then(describeAll), warnOfSurprises(sandbox)]);
   if (!data) throw noSuchSandbox(record.branch);
   const short = (path: string) => withTilde(context.host.home, path);
   const details = facts([

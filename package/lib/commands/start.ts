@@ -1,5 +1,6 @@
 import { printable } from '../host/text.ts';
 import { describeRunning } from '../sandbox/describe.ts';
+import { refreshGitconfig } from '../sandbox/host-files.ts';
 import { recover } from '../sandbox/recovery.ts';
 import { syncQuietly } from '../sandbox/sync.ts';
 import type { Command } from './command.ts';
@@ -15,6 +16,7 @@ const WORDING = {
 export const run: Command = (input, context) =>
   forOneOrAll(input, context, async (sandbox) => {
     const result = await recover(sandbox, { recreate: input.has('recreate') });
+    await refreshGitconfig(sandbox);
     await syncQuietly(sandbox, { running: true });
     const left =
       input.has('recreate') && result !== 'recreated' ? ' Its container is sound and up to date, so it stays.' : '';

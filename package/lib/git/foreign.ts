@@ -13,3 +13,10 @@ export function privateRepository(checkout: Checkout, folder = ''): ForeignRepos
     counterpart: hostHasIt ? join(checkout.commonDir, folder) : undefined,
   };
 }
+
+/** A repository that borrows nothing from the host. */
+export const standalone = (gitDir: HostileFolder): ForeignRepository => ({
+  gitDir,
+  folder: '',
+  counterpart: undefined,
+});

@@ -1,9 +1,10 @@
+import { appendFileSync, existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
 import { writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
-import type { Checkout } from './checkout.ts';
+import { adminDir, type Checkout } from './checkout.ts';
 import { settingOf, unsafeFilters, type Setting } from './command.ts';
 import { formatGitconfig } from './gitconfig.ts';
 
@@ -32,6 +33,10 @@ export function writeGuards(checkout: Checkout, settings: readonly Setting[]): v
     ...submodules.map((name): Setting => [`submodule.${name}.update`, 'none']),
   ];
   writeAtomic(guardFile(checkout), formatGitconfig(guards));
+  // Git copies the main checkout's per-worktree settings to a new worktree, and they outrank the repository's.
+  const perWorktree = join(adminDir(checkout), 'config.worktree');
+  if (existsSync(perWorktree))
+    appendFileSync(perWorktree, `\n${formatGitconfig([['include.path', guardFile(checkout)]])}`);
 }
 
 /** Routes that have no guard, as warnings for the user. */

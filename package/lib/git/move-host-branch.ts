@@ -13,6 +13,7 @@ import { readSyncState, updateSyncState } from './sync-state.ts';
 
 // The files are shared, so bringing a commit to the host changes none of them: only the branch and the index move.
 
+export const SYNC_MESSAGE = 'ai sandbox: sync';
 const LOCK_MARK = 'held by ai sandbox\n';
 const OUR_IDENTITY = ['-c', 'user.name=ai sandbox', '-c', 'user.email=sandbox@localhost'];
 
@@ -39,7 +40,7 @@ export async function hostHold(checkout: Checkout): Promise<string | undefined> 
 }
 
 export async function moveHostBranch(checkout: Checkout, from: string, to: string): Promise<MoveResult> {
-  const updateRef = ['update-ref', '--create-reflog', '-m', 'ai sandbox: sync', branchRef(checkout), to, from];
+  const updateRef = ['update-ref', '--create-reflog', '-m', SYNC_MESSAGE, branchRef(checkout), to, from];
   if (!hasWorktree(checkout)) {
     await gitAt(checkout.commonDir).run(updateRef);
     updateSyncState(checkout, { agreed: to });

@@ -59,16 +59,25 @@ export const worktreeFolders = (gitDir: HostileFolder): string[] => [
   ...gitDir.list('worktrees').map(({ name }) => `worktrees/${name}`),
 ];
 
+/** The commits that a ref has been at, newest first. */
+export function readLog(gitDir: HostileFolder, ref: string): string[] {
+  const lines = (gitDir.readText(`logs/${ref}`, MAX_LIST_BYTES) ?? '').split('\n');
+  return lines
+    .map((line) => line.split(' ')[1])
+    .filter(isObjectId)
+    .toReversed();
+}
+
 /** Stashes, newest first, with those that a stopped rebase or merge set aside. */
 export function readStashes(gitDir: HostileFolder): string[] {
-  const log = gitDir.readText('logs/refs/stash', MAX_LIST_BYTES) ?? '';
-  const logged = log.split('\n').map((line) => line.split(' ')[1]);
   const setAside = worktreeFolders(gitDir).flatMap((folder) =>
     ['rebase-merge/autostash', 'rebase-apply/autostash', 'MERGE_AUTOSTASH'].map((file) =>
       readLine(gitDir, `${folder}/${file}`),
     ),
   );
-  return [...new Set([readRef(gitDir, 'refs/stash'), ...logged.toReversed(), ...setAside].filter(isObjectId))];
+  return [
+    ...new Set([readRef(gitDir, 'refs/stash'), ...readLog(gitDir, 'refs/stash'), ...setAside].filter(isObjectId)),
+  ];
 }
 
 /** What is half done in this git directory, such as "a rebase". */

@@ -1,17 +1,19 @@
 import { existsSync } from 'node:fs';
-import { hasCode } from '../host/errors.ts';
+import { hasCode, messageOf } from '../host/errors.ts';
+import { HostileFolder } from '../host/hostile.ts';
 import { nonEmptyLines, sha256 } from '../host/text.ts';
 import { adminDir, branchRef, newKeptPrefix, type Checkout } from './checkout.ts';
-import { gitAt } from './command.ts';
+import { gitAt, type Git } from './command.ts';
 import { fetchFromSnapshot } from './fetch.ts';
-import { privateRepository } from './foreign.ts';
+import { privateRepository, standalone } from './foreign.ts';
+import { findNestedRepositories } from './guards.ts';
 import { readHostRefs, type Refs } from './host-refs.ts';
 import { collectLfsObjects, lfsObjectsOf } from './lfs.ts';
-import { moduleFolders, readAllRefs, readHead, readStashes, worktreeFolders } from './private-refs.ts';
+import { SYNC_MESSAGE } from './move-host-branch.ts';
+import { moduleFolders, readAllRefs, readHead, readLog, readStashes, worktreeFolders } from './private-refs.ts';
 import { isRefName } from './ref-names.ts';
 import { withSnapshot, type ForeignRepository, type Snapshot } from './snapshot.ts';
 import { readSeed, readSyncState } from './sync-state.ts';
-import type { Survey } from './unsaved.ts';
 
 export interface Rescue {
   /** The refs made, each with the git directory that has it. */
@@ -26,40 +28,69 @@ const MAX_SINGLE_RETRIES = 200;
 const NOT_WORK = /^refs\/(remotes|prefetch|bisect|rewritten)\/|^refs\/stash$/;
 
 /** Brings everything that exists only in the sandbox's repositories to the host. The container must be stopped. */
-export async function rescue(checkout: Checkout, embedded: Survey['embedded']): Promise<Rescue> {
+export async function rescue(checkout: Checkout): Promise<Rescue> {
   const prefix = newKeptPrefix(checkout);
   const result: Rescue = { kept: [], failed: [] };
+  // One damaged part must not cost the others.
+  const part = (name: string, work: Promise<void>) =>
+    work.catch((error: unknown) => void result.failed.push(`${name}: ${messageOf(error)}`));
   const own = privateRepository(checkout);
-  await collectLfsObjects(own.gitDir, lfsObjectsOf(checkout.commonDir, readSyncState(checkout).lfsStorage));
+  await part(
+    'LFS files',
+    collectLfsObjects(own.gitDir, lfsObjectsOf(checkout.commonDir, readSyncState(checkout).lfsStorage)),
+  );
+  await part("the sandbox's refs", rescueOwn(checkout, own, prefix, result));
+  await part("the worktree's state on the host", rescueHostSide(checkout, prefix, result));
+  for (const [path, repository] of await nestedRepositories(checkout)) {
+    await part(
+      path,
+      rescueNested(checkout, repository, repository.counterpart ? prefix : `${prefix}/nested/${refPart(path)}`, result),
+    );
+  }
+  return result;
+}
+
+async function rescueOwn(checkout: Checkout, own: ForeignRepository, prefix: string, result: Rescue): Promise<void> {
   const work = await changedInSandbox(checkout, own);
   if (work.size > 0)
     await withSnapshot(checkout, own, (snapshot) => keep(snapshot, checkout.commonDir, prefix, work, result));
-  await keepHostHead(checkout, prefix, result);
+}
 
-  const modules = moduleFolders(own.gitDir).map((folder) => ({
-    path: folder,
-    repository: privateRepository(checkout, folder),
-  }));
-  for (const { path, repository } of [...modules, ...embedded]) {
-    // With no counterpart, the main repository can hold the commits just as well.
-    const target = repository.counterpart ?? checkout.commonDir;
-    const place = repository.counterpart ? prefix : `${prefix}/nested/${refPart(path)}`;
-    await collectLfsObjects(repository.gitDir, lfsObjectsOf(target));
-    await withSnapshot(checkout, repository, async (snapshot) => {
-      await keep(snapshot, target, place, await unpublished(snapshot, repository), result);
-    });
-  }
-  for (const { path, repository } of [{ path: 'the sandbox', repository: own }, ...modules, ...embedded]) {
-    if (repository.gitDir.stat('reftable'))
-      result.failed.push(`the refs of ${path}, which are in git's reftable format`);
-  }
-  return result;
+/** Submodules, whichever side initialised them, and repositories that live in the worktree itself. */
+async function nestedRepositories(checkout: Checkout): Promise<[string, ForeignRepository][]> {
+  const [worktree, admin] = [new HostileFolder(checkout.worktree), new HostileFolder(adminDir(checkout))];
+  const embedded = (await findNestedRepositories(checkout.worktree)).filter((path) =>
+    worktree.stat(`${path}/.git`)?.isDirectory(),
+  );
+  const entry = (path: string, repository: ForeignRepository): [string, ForeignRepository] => [path, repository];
+  return [
+    ...moduleFolders(privateRepository(checkout).gitDir).map((folder) =>
+      entry(folder, privateRepository(checkout, folder)),
+    ),
+    ...moduleFolders(admin).map((folder) => entry(`host/${folder}`, standalone(admin.below(folder)))),
+    ...embedded.map((path) => entry(path, standalone(worktree.below(`${path}/.git`)))),
+  ];
+}
+
+async function rescueNested(
+  checkout: Checkout,
+  repository: ForeignRepository,
+  prefix: string,
+  result: Rescue,
+): Promise<void> {
+  // With no counterpart, the main repository can hold the commits just as well.
+  const target = repository.counterpart ?? checkout.commonDir;
+  await collectLfsObjects(repository.gitDir, lfsObjectsOf(target));
+  await withSnapshot(checkout, repository, async (snapshot) =>
+    keep(snapshot, target, prefix, await unpublished(snapshot, repository), result),
+  );
 }
 
 const refPart = (name: string) => (isRefName(name) ? name : sha256(name).slice(0, 12));
 
 /** Every tip of a repository that could be work, by the name that it is kept under. */
 function listTips({ gitDir }: ForeignRepository): Refs {
+  if (gitDir.stat('reftable')) throw new Error("they are in git's reftable format, which we cannot read");
   const tips: Refs = new Map();
   for (const [ref, id] of readAllRefs(gitDir))
     if (!NOT_WORK.test(ref)) tips.set(refPart(ref.slice('refs/'.length)), id);
@@ -85,19 +116,28 @@ async function changedInSandbox(checkout: Checkout, own: ForeignRepository): Pro
 
 /** The tips of a nested repository that neither its remotes nor the host's copy of it have. */
 async function unpublished(snapshot: Snapshot, repository: ForeignRepository): Promise<Refs> {
+  const { gitDir, counterpart, folder } = repository;
+  const published = [...readAllRefs(gitDir)].filter(([ref]) => ref.startsWith('refs/remotes/')).map(([, id]) => id);
+  if (counterpart) published.push(...nonEmptyLines(await gitAt(counterpart).run(['rev-parse', '--all', 'HEAD'])));
   const tips = listTips(repository);
-  const published = [...readAllRefs(repository.gitDir)]
-    .filter(([ref]) => ref.startsWith('refs/remotes/'))
-    .map(([, id]) => id);
-  if (repository.counterpart)
-    published.push(...nonEmptyLines(await gitAt(repository.counterpart).run(['rev-parse', '--all', 'HEAD'])));
-  const input = [...tips.values(), ...published.map((id) => `^${id}`)].map((line) => `${line}\n`).join('');
+  const fresh = await notReachable(gitAt(snapshot.path), [...tips.values()], published);
+  const work = new Map([...tips].filter(([, id]) => fresh.includes(id)));
+  // A submodule is detached as a rule, so a commit that another branch's gitlink names may be in its reflog alone.
+  const visited = await notReachable(gitAt(snapshot.path), folder ? readLog(gitDir, 'HEAD') : [], [
+    ...published,
+    ...tips.values(),
+  ]);
+  for (const id of visited) work.set(`commits/${id}`, id);
+  return work;
+}
+
+/** Those of `ids` that are not in the history of any of `others`. */
+async function notReachable(git: Git, ids: string[], others: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  const input = [...ids, ...others.map((id) => `^${id}`)].map((line) => `${line}\n`).join('');
   const args = ['rev-list', '--ignore-missing', '--objects', '--no-object-names', '--filter=tree:0', '--stdin'];
-  const listing = await gitAt(snapshot.path).ask(args, { input });
-  if (listing === undefined) return tips;
-  const known = new Set(published);
-  const fresh = new Set(nonEmptyLines(listing));
-  return new Map([...tips].filter(([, id]) => fresh.has(id) && !known.has(id)));
+  const found = new Set(nonEmptyLines(await git.run(args, { input })));
+  return [...new Set(ids)].filter((id) => found.has(id) && !others.includes(id));
 }
 
 async function keep(snapshot: Snapshot, gitDir: string, prefix: string, work: Refs, result: Rescue): Promise<void> {
@@ -123,21 +163,38 @@ async function keep(snapshot: Snapshot, gitDir: string, prefix: string, work: Re
   }
 }
 
-/** The user may have committed on a detached HEAD in the worktree, which goes with it. */
-async function keepHostHead(checkout: Checkout, prefix: string, result: Rescue): Promise<void> {
+/** The user's own detached commits and autostashes are in the worktree's git directory, which goes with it. */
+async function rescueHostSide(checkout: Checkout, prefix: string, result: Rescue): Promise<void> {
   if (!existsSync(adminDir(checkout))) return;
   const git = gitAt(adminDir(checkout));
-  const loose = await git.ask([
-    'rev-list',
-    '--max-count=1',
-    'HEAD',
-    '--not',
-    '--branches',
-    '--tags',
-    '--remotes',
-    '--',
-  ]);
-  if (!loose) return;
-  await git.run(['update-ref', `${prefix}/host/HEAD`, 'HEAD']);
-  result.kept.push({ ref: `${prefix}/host/HEAD`, gitDir: checkout.commonDir });
+  const head = await git.ask(['rev-list', '--max-count=1', 'HEAD', '--not', '--branches', '--tags', '--remotes', '--']);
+  const stashes = readStashes(new HostileFolder(adminDir(checkout))).map(
+    (id, index) => [`stash/${index}`, id] as const,
+  );
+  for (const [name, id] of [...(head ? [['HEAD', head] as const] : []), ...stashes]) {
+    await git.run(['update-ref', `${prefix}/host/${name}`, id]);
+    result.kept.push({ ref: `${prefix}/host/${name}`, gitDir: checkout.commonDir });
+  }
+}
+
+/** Before the branch is deleted with its reflog: keeps its tip, and commits of the user's that the sandbox dropped. */
+export async function keepBranchHistory(checkout: Checkout, tip: string): Promise<Rescue['kept']> {
+  const git = gitAt(checkout.commonDir);
+  const log = nonEmptyLines(
+    (await git.ask(['log', '--walk-reflogs', '--format=%H %gs', branchRef(checkout), '--'])) ?? '',
+  );
+  const overwritten = log.filter((line, at) => log[at - 1]?.endsWith(SYNC_MESSAGE) && !line.endsWith(SYNC_MESSAGE));
+  const { tips } = await readHostRefs(checkout.commonDir);
+  tips.delete(branchRef(checkout));
+  const dropped = await notReachable(
+    git,
+    overwritten.map((line) => line.split(' ')[0] ?? ''),
+    [...tips.values(), tip],
+  );
+  const prefix = newKeptPrefix(checkout);
+  const refs = new Map(dropped.map((id) => [`${prefix}/commits/${id}`, id]));
+  if ((await notReachable(git, [tip], [...tips.values()])).length > 0)
+    refs.set(`${prefix}/heads/${checkout.branch}`, tip);
+  for (const [ref, id] of refs) await git.run(['update-ref', ref, id]);
+  return [...refs.keys()].map((ref) => ({ ref, gitDir: checkout.commonDir }));
 }

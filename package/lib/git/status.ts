@@ -8,22 +8,29 @@ export interface FileStatus {
   code: string;
 }
 
-export async function listStatus(git: Git, untracked: 'normal' | 'all' = 'normal'): Promise<FileStatus[]> {
+/** A named pipe in the place of a .gitignore would make git wait for ever. */
+const GLANCE_MS = 10_000;
+const THOROUGH_MS = 120_000;
+
+/** `thorough` names every untracked file, not just its folder, and waits longer. Undefined if git cannot tell. */
+export async function listStatus(git: Git, thorough = false): Promise<FileStatus[] | undefined> {
   const args = [
     'status',
     '--porcelain',
     '-z',
     '--no-renames',
     '--ignore-submodules=all',
-    `--untracked-files=${untracked}`,
+    `--untracked-files=${thorough ? 'all' : 'normal'}`,
   ];
-  return splitZ(await git.run(args)).map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3) }));
+  const listing = await git.ask(args, { timeoutMs: thorough ? THOROUGH_MS : GLANCE_MS });
+  return listing === undefined
+    ? undefined
+    : splitZ(listing).map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3) }));
 }
 
-/** The worktree as the host's git sees it. Undefined if either is gone. */
-export async function hostStatus(checkout: Checkout, untracked?: 'all'): Promise<FileStatus[] | undefined> {
-  if (!hasWorktree(checkout)) return undefined;
-  return listStatus(await gitIn(adminDir(checkout), checkout.worktree), untracked);
+/** The worktree as the host's git sees it. */
+export async function hostStatus(checkout: Checkout, thorough = false): Promise<FileStatus[] | undefined> {
+  return hasWorktree(checkout) ? listStatus(await gitIn(adminDir(checkout), checkout.worktree), thorough) : undefined;
 }
 
 /** How many commits the branch has that its base has not. Undefined if the branch or the repository is gone. */

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { runHooks } from '../agent-clients/hooks.ts';
 import { resolveEnv } from '../config/env.ts';
 import { projectName } from '../config/project.ts';
@@ -5,15 +6,18 @@ import { checkBranchName, planBranch, resolveBase } from '../git/branch-plan.ts'
 import { unguardedRoutes } from '../git/guards.ts';
 import { readHostRefs, refsFingerprint, type HostRefs } from '../git/host-refs.ts';
 import { namingFolder, type Location } from '../git/repository.ts';
-import { allFinished } from '../host/errors.ts';
+import { allFinished, SandboxError } from '../host/errors.ts';
+import { listFolder } from '../host/files.ts';
+import { listed } from '../host/text.ts';
 import { trace } from '../host/trace.ts';
 import type { Limits } from '../providers/provider.ts';
 import { DEFAULT_PROVIDER, getProvider } from '../providers/registry.ts';
 import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
 import type { Context } from './context.ts';
 import { hasProxy, saveEnvEntries } from './environment.ts';
+import { writeGitconfig } from './host-files.ts';
 import { branchOf, lookAround, matchRef, requireRepository } from './lookup.ts';
-import { sandboxId, sandboxPaths } from './names.ts';
+import { sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { RECORD_VERSION, type CreateFlags, type SandboxRecord } from './record.ts';
 import { Sandbox } from './sandbox.ts';
@@ -73,7 +77,9 @@ export async function planCreate(
     readingRefs.then((read) => kept?.base ?? resolveBase(location, read, request.base ?? wishes.config.sandbox.base)),
     drawBlueprint(context, subject, wishes, provider),
   ]);
-  const { worktree } = sandboxPaths(host, subject);
+  const paths = sandboxPaths(host, subject);
+  const { worktree } = paths;
+  refuseLeftovers(paths);
   const record: SandboxRecord = kept ?? {
     version: RECORD_VERSION,
     ...subject,
@@ -119,6 +125,19 @@ export async function create(context: Context, request: CreateRequest): Promise<
   });
 }
 
+/** Undoing a create deletes these folders, so they must not hold anything from before. */
+function refuseLeftovers({ worktree, git, record }: SandboxPaths): void {
+  const leftovers = [worktree, git].filter((folder) => listFolder(folder).length > 0);
+  if (leftovers.length === 0 || existsSync(record)) return;
+  throw new SandboxError(
+    'LEFTOVERS',
+    `An earlier sandbox of this branch has lost its record, and left:\n${listed(leftovers)}`,
+    {
+      next: 'They may hold work. Move them away, then create the sandbox again.',
+    },
+  );
+}
+
 /** A build, or a wait for the lock, may have taken long enough for the branch to move or the sandbox to go. */
 async function freshened(context: Context, request: CreateRequest, plan: CreatePlan): Promise<CreatePlan> {
   const { sandbox, location, blueprint } = plan;
@@ -152,6 +171,7 @@ async function reuse(sandbox: Sandbox, blueprint: Blueprint, flags: CreateFlags)
   if (!had.inheritProxy && (flags.inheritProxy || blueprint.config.sandbox.proxy === 'inherit'))
     sandbox.save({ flags: { ...had, inheritProxy: true } });
   saveEnvEntries(sandbox, blueprint.config.sandbox.env);
+  writeGitconfig(sandbox, blueprint.gitconfig);
   await revive(sandbox, { replace: 'if-lost', blueprint });
   await refreshForEntry(sandbox);
   await syncQuietly(sandbox, { running: true });

@@ -84,11 +84,8 @@ async function countWork(sandbox: Sandbox): Promise<Pick<Standing, 'ahead' | 'di
   const { checkout, record } = sandbox;
   if (record.phase !== 'ready') return { ahead: null, dirty: null };
   await syncQuietly(sandbox, { running: false });
-  // One damaged worktree must not hide the others.
-  const [ahead, changes] = await Promise.all([
-    countAhead(checkout, record.base),
-    hostStatus(checkout).catch(() => undefined),
-  ]);
+
+  const [ahead, changes] = await Promise.all([countAhead(checkout, record.base), hostStatus(checkout)]);
   return { ahead: ahead ?? null, dirty: changes?.length ?? null };
 }
 

@@ -1,15 +1,17 @@
 import { runHooks } from '../agent-clients/hooks.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
+import { sandboxHold } from '../git/sync-in.ts';
 import { hasCode } from '../host/errors.ts';
+import { lstat } from '../host/files.ts';
 import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
 import { agentsOf, homeContext } from './agents.ts';
 import { privateEnvironment, savedEnvEntries, writeEnvFile } from './environment.ts';
 import { attach, type AttachOptions } from './exec.ts';
-import { writeAliases, writeScripts } from './host-files.ts';
+import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
 import { recover } from './recovery.ts';
 import type { Sandbox } from './sandbox.ts';
-import { syncIfNeeded, warnOfNestedRepositories } from './sync.ts';
+import { syncIfNeeded, warnOfSurprises } from './sync.ts';
 import { whileWatching } from './watch.ts';
 
 export interface EntryOptions extends AttachOptions {
@@ -26,7 +28,9 @@ export async function refreshForEntry(sandbox: Sandbox): Promise<void> {
     inheritProxy: sandbox.record.flags.inheritProxy,
   });
   writeScripts(sandbox);
-  writeEnvFile(sandbox, env);
+  const dropped = writeEnvFile(sandbox, env);
+  if (dropped.length > 0)
+    reporter.warn(`Not set in this shell, so new commands in the sandbox no longer get: ${dropped.join(', ')}`);
   await runHooks('before-enter', agents, homeContext(sandbox, env), reporter);
 }
 
@@ -56,19 +60,28 @@ export async function inSandbox<T>(
   }
 }
 
+/** Looking over a big worktree takes longer than a short command does. */
+const WORTH_A_LOOK_MS = 2000;
+
 /** Returns the command's exit code. */
-export const runCommand = (sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> =>
-  inSandbox(sandbox, options, () => attach(sandbox, argv, options));
+export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
+  const outline = () => `${lstat(sandbox.paths.worktree)?.mtimeMs} ${sandboxHold(sandbox.checkout)}`;
+  const [began, before] = [Date.now(), outline()];
+  const exitCode = await inSandbox(sandbox, options, () => attach(sandbox, argv, options));
+  if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) await warnOfSurprises(sandbox);
+  return exitCode;
+}
 
 /** For a shell or an agent: a stay long enough that a look over the worktree afterwards is worth its time. */
 export async function runSession(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
   if (sandbox.record.setup === 'failed')
     sandbox.context.reporter.warn(`Setup failed in this sandbox. To try again: ai sandbox create ${sandbox.ref}`);
-  const exitCode = await inSandbox(sandbox, options, () => {
+  const exitCode = await inSandbox(sandbox, options, async () => {
     writeAliases(sandbox);
+    await refreshGitconfig(sandbox);
     return attach(sandbox, argv, options);
   });
-  await warnOfNestedRepositories(sandbox);
+  await warnOfSurprises(sandbox);
   return exitCode;
 }
 

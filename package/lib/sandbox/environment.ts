@@ -60,7 +60,11 @@ export const saveEnvEntries = ({ paths }: Sandbox, entries: readonly string[]): 
 export const savedEnvEntries = ({ paths }: Sandbox): string[] =>
   JSON.parse(readText(paths.envEntries) ?? '[]') as string[];
 
-export function writeEnvFile({ paths }: Sandbox, env: Record<string, string>): void {
+/** Returns the names that the sandbox had until now, and no longer has. */
+export function writeEnvFile({ paths }: Sandbox, env: Record<string, string>): string[] {
+  const path = join(paths.host, 'env');
+  const before = /^# (.*)/.exec(readText(path) ?? '')?.[1]?.split(' ') ?? [];
   const lines = Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
-  writeIfChanged(join(paths.host, 'env'), lines.join(''));
+  writeIfChanged(path, `# ${Object.keys(env).join(' ')}\n${lines.join('')}`);
+  return before.filter((name) => name && !Object.hasOwn(env, name));
 }

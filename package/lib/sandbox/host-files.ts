@@ -1,7 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { updateAliasFile } from '../agent-clients/aliases.ts';
-import type { Gitconfig } from '../git/gitconfig.ts';
+import { readSettings } from '../git/command.ts';
+import { sanitizedGitconfig, type Gitconfig } from '../git/gitconfig.ts';
 import { listFolder, writeIfChanged } from '../host/files.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -26,4 +27,10 @@ export function writeAliases({ context, paths }: Sandbox): void {
 
 export function writeGitconfig({ paths }: Sandbox, { files }: Gitconfig): void {
   for (const [name, content] of Object.entries(files)) writeIfChanged(join(paths.host, name), content);
+}
+
+/** Takes over the user's git settings as they are now. */
+export async function refreshGitconfig(sandbox: Sandbox): Promise<void> {
+  const { commonDir, root } = sandbox.record.repository;
+  writeGitconfig(sandbox, sanitizedGitconfig(sandbox.context.host, root, await readSettings(commonDir)));
 }

@@ -50,8 +50,8 @@ export async function replaceContainer(
       if (old?.running) await boot(sandbox, () => provider.start(old.id).then(() => old.id));
       throw error;
     }
-    if (old) await provider.remove(old.id);
     sandbox.save({ agents: agents.map(({ id }) => id), setup: 'pending' });
+    if (old) await provider.remove(old.id);
     await provider.rename(candidate.spec.name, spec.name);
   });
   await runSetup(sandbox, config.sandbox.setup);

@@ -1,16 +1,19 @@
 import { existsSync } from 'node:fs';
-import { branchRef, newKeptPrefix } from '../git/checkout.ts';
+import { branchRef } from '../git/checkout.ts';
 import { gitAt } from '../git/command.ts';
-import { rescue, type Rescue } from '../git/rescue.ts';
+import { keepBranchHistory, rescue, type Rescue } from '../git/rescue.ts';
 import { isContainedElsewhere } from '../git/status.ts';
 import { sandboxTip, sync } from '../git/sync.ts';
-import { surveyWorktree, type Survey } from '../git/unsaved.ts';
+import { addedWorktrees, findUnsaved } from '../git/unsaved.ts';
 import { deleteBranch } from '../git/worktree.ts';
-import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
+import { messageOf, SandboxError } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
-import { listed, plural } from '../host/text.ts';
+import { INSIDE, isWithin } from '../host/paths.ts';
+import { listed, nonEmptyLines, plural } from '../host/text.ts';
+import { trace } from '../host/trace.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { dismantle } from './dismantle.ts';
+import { execIn } from './exec.ts';
 import type { Sandbox } from './sandbox.ts';
 import { repositoryGone, syncQuietly } from './sync.ts';
 import { settle } from './unfinished.ts';
@@ -27,17 +30,20 @@ export interface Removal {
 }
 
 /** Throws what `remove` would refuse with, as far as that can be told with the container running. */
-export async function checkRemovable(sandbox: Sandbox, options: RemoveOptions): Promise<Survey | undefined> {
-  if (options.force || sandbox.record.phase !== 'ready') return undefined;
+export async function checkRemovable(
+  sandbox: Sandbox,
+  options: RemoveOptions,
+  container?: ContainerInfo,
+): Promise<void> {
+  if (options.force || sandbox.record.phase !== 'ready') return;
   if (!existsSync(sandbox.checkout.commonDir)) throw repositoryGone(sandbox);
-  const survey = await surveyWorktree(sandbox.checkout);
-  if (survey.unsaved.length > 0) throw unsavedWork(sandbox, survey.unsaved);
+  const unsaved = (await Promise.all([findUnsaved(sandbox.checkout), unsavedInContainer(sandbox, container)])).flat();
+  if (unsaved.length > 0) throw unsavedWork(sandbox, unsaved);
   if (options.deleteBranch) {
     const tips = [await hostTip(sandbox), sandboxTip(sandbox.checkout)];
     for (const tip of new Set(tips))
       if (tip && !(await isContainedElsewhere(sandbox.checkout, tip))) throw unmerged(sandbox);
   }
-  return survey;
 }
 
 export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Removal> {
@@ -46,12 +52,12 @@ export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Remova
     if (!(await settle(sandbox))) return removal;
     const container = await containerToRemove(sandbox, options);
     // A refusal at this point leaves a working agent undisturbed.
-    let survey = await checkRemovable(sandbox, options);
+    await checkRemovable(sandbox, options, container);
     if (container) await sandbox.provider.stop(container.id);
     return withLock(sandbox.paths.syncLock, async () => {
-      if (container?.running) survey = await checkRemovable(sandbox, options);
+      if (container?.running) await checkRemovable(sandbox, options);
       const hasRepository = existsSync(sandbox.checkout.commonDir);
-      if (hasRepository) removal.kept = await collect(sandbox, survey, options);
+      if (hasRepository) removal.kept = await collect(sandbox, options);
       sandbox.context.signal.throwIfAborted();
       sandbox.save({ phase: 'removing' });
       await dismantle(sandbox, { container });
@@ -79,26 +85,25 @@ async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Pr
   }
 }
 
-async function collect(
-  sandbox: Sandbox,
-  survey: Survey | undefined,
-  { force }: RemoveOptions,
-): Promise<Rescue['kept']> {
+async function collect(sandbox: Sandbox, { force }: RemoveOptions): Promise<Rescue['kept']> {
   const { checkout, context } = sandbox;
-  try {
-    const synced = await sync(checkout, { exec: undefined }).catch((error: unknown) => {
-      // The rescue meets the same commits, and reports them by name.
-      if (!hasCode(error, 'FETCH_FAILED')) throw error;
-    });
-    const { kept, failed } = await rescue(checkout, (survey ?? (await surveyWorktree(checkout))).embedded);
-    if (failed.length > 0 && !force) throw notRescued(sandbox, failed);
-    if (failed.length > 0) context.reporter.warn(`Given up:\n${listed(failed)}`);
-    return [...(synced?.kept ?? []).map((ref) => ({ ref, gitDir: checkout.commonDir })), ...kept];
-  } catch (error) {
-    if (!force) throw error;
-    context.reporter.warn(`The sandbox's commits could not be collected: ${messageOf(error)}`);
-    return [];
-  }
+  // Whatever a failed sync leaves inside, the rescue keeps, or reports by name.
+  const synced = await sync(checkout, { exec: undefined }).catch((error: unknown) => trace(() => messageOf(error)));
+  const { kept, failed } = await rescue(checkout);
+  if (failed.length > 0 && !force) throw notRescued(sandbox, failed);
+  if (failed.length > 0) context.reporter.warn(`Given up:\n${listed(failed)}`);
+  return [...(synced?.kept ?? []).map((ref) => ({ ref, gitDir: checkout.commonDir })), ...kept];
+}
+
+/** A worktree added inside, away from ours, is in the container's own layer: only a command inside can look at it. */
+async function unsavedInContainer(sandbox: Sandbox, container: ContainerInfo | undefined): Promise<string[]> {
+  const folders = container ? addedWorktrees(sandbox.checkout).filter((path) => !isWithin(INSIDE.workspace, path)) : [];
+  if (folders.length > 0 && !container?.running)
+    return folders.map((folder) => `${folder} (start the sandbox to check this worktree)`);
+  const script = 'for folder; do [ -z "$(git -C "$folder" status --porcelain 2>/dev/null)" ] || echo "$folder"; done';
+  return folders.length > 0
+    ? nonEmptyLines(await execIn(sandbox).run(['sh', '-c', script, 'sh', ...folders], { timeoutMs: 60_000 }))
+    : [];
 }
 
 const hostTip = ({ checkout }: Sandbox) =>
@@ -108,11 +113,7 @@ async function dropBranch(sandbox: Sandbox, removal: Removal): Promise<void> {
   const { checkout } = sandbox;
   const tip = await hostTip(sandbox);
   if (!tip) return;
-  if (!(await isContainedElsewhere(checkout, tip))) {
-    const ref = `${newKeptPrefix(checkout)}/heads/${checkout.branch}`;
-    await gitAt(checkout.commonDir).run(['update-ref', ref, tip]);
-    removal.kept.push({ ref, gitDir: checkout.commonDir });
-  }
+  removal.kept.push(...(await keepBranchHistory(checkout, tip)));
   removal.branchDeleted = await deleteBranch(checkout, tip);
 }
 

@@ -98,7 +98,13 @@ export class Sandbox {
   async findContainer(): Promise<ContainerInfo | undefined> {
     const containers = await this.listLabelled();
     for (const stray of this.#pickStrays(containers)) await this.provider.remove(stray.id);
-    return this.pickOwn(containers);
+    const own = this.pickOwn(containers);
+    const { name } = this.record.container;
+    if (own?.name !== `${name}${CANDIDATE_SUFFIX}`) return own;
+    // A replacement was killed after it was recorded.
+    for (const old of containers.filter((found) => found.name === name)) await this.provider.remove(old.id);
+    await this.provider.rename(own.id, name);
+    return { ...own, name };
   }
 }
 

@@ -2,7 +2,7 @@ import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { SandboxError } from '../host/errors.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
-import { syncQuietly } from './sync.ts';
+import { syncQuietly, warnOfSurprises } from './sync.ts';
 import { settle } from './unfinished.ts';
 
 /** Returns whether it was running. Everything on the host stays. */
@@ -14,6 +14,7 @@ export function stop(sandbox: Sandbox): Promise<boolean> {
     if (container) await sandbox.provider.stop(container.id);
     if (hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
     await syncQuietly(sandbox, { running: false });
+    await warnOfSurprises(sandbox);
     if (container) return container.running;
     throw new SandboxError(
       'CONTAINER_GONE',

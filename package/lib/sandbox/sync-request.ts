@@ -4,7 +4,7 @@ import type { Side, SyncResult } from '../git/sync.ts';
 import { hasCode } from '../host/errors.ts';
 import { recover } from './recovery.ts';
 import type { Sandbox } from './sandbox.ts';
-import { sideNotes, syncNow, warnOfNestedRepositories } from './sync.ts';
+import { sideNotes, syncNow, warnOfSurprises } from './sync.ts';
 
 /** The `sync` command. A stopped sandbox is started only if the host has commits for it. */
 export async function syncOnRequest(sandbox: Sandbox, prefer: Side | undefined): Promise<SyncResult> {
@@ -21,6 +21,6 @@ export async function syncOnRequest(sandbox: Sandbox, prefer: Side | undefined):
     if (result.needsContainer || !hasCode(error, 'NOT_RUNNING')) throw error;
   }
   for (const note of sideNotes(result)) context.reporter.warn(note);
-  await warnOfNestedRepositories(sandbox);
+  await warnOfSurprises(sandbox);
   return result;
 }

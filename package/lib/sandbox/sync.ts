@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { findNestedRepositories } from '../git/guards.ts';
+import { sandboxHold } from '../git/sync-in.ts';
 import { isSettled, sandboxIsSynced, sync, type Side, type SyncResult } from '../git/sync.ts';
 import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
@@ -65,8 +66,14 @@ export function syncProblem({ record, ref }: Sandbox, { status, reason }: SyncRe
   );
 }
 
-/** No setting stops the host's git from obeying the config of a repository that the sandbox made in the worktree. */
-export async function warnOfNestedRepositories({ paths, context }: Sandbox): Promise<void> {
+/** What someone who uses git in the worktree on the host needs to know. */
+export async function warnOfSurprises({ paths, context, checkout, record }: Sandbox): Promise<void> {
+  const elsewhere = record.phase === 'ready' && existsSync(paths.git) && sandboxHold(checkout);
+  if (elsewhere)
+    context.reporter.warn(
+      `Only ${record.branch} is synced, but ${elsewhere}. The host's git shows that work as uncommitted.`,
+    );
+  // No setting stops the host's git from obeying the config of a repository that the sandbox made in the worktree.
   const nested = await findNestedRepositories(paths.worktree);
   if (nested.length === 0) return;
   context.reporter.warn(

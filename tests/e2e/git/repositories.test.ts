@@ -1,10 +1,8 @@
 import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { commit, shell } from '../../support/git.ts';
 import { test } from '../../support/world.ts';
-
-const commit = (file) => `echo ${file} >>${file}; git add ${file}; git commit -qm ${file}`;
-const shell = (world, script, cwd = world.cwd) => world.must(['sh', '-ec', script], { cwd });
 
 /** Clones a repository of three commits and two folders, and moves there. */
 async function cloneWith(world, flags) {
@@ -159,6 +157,18 @@ test('unsaved work in a nested submodule stops removal, and its commits are resc
   await world.sh('a', `cd vendor/lib/inner; ${commit('draft')}`);
   const [{ kept }] = await world.json(['rm', 'a']);
   expect(await world.git(join(repo, 'vendor/lib/inner'), 'log', '-1', '--format=%s', kept[0])).toBe('draft');
+});
+
+test("a submodule commit that only a side branch's gitlink names is rescued", async ({ world }) => {
+  const repo = await withSubmodule(world);
+  await world.create('a');
+  await world.sh(
+    'a',
+    `git switch -qc side; cd vendor/lib; ${commit('fix')}; cd ../..; git commit -qam bump; git switch -q a; git submodule -q update`,
+  );
+  const [{ kept }] = await world.json(['rm', 'a']);
+  const gitlink = await world.git(repo, 'rev-parse', `${kept[0]}:vendor/lib`);
+  expect(await world.git(join(repo, 'vendor/lib'), 'log', '-1', '--format=%s', gitlink)).toBe('fix');
 });
 
 test('a filter that is a script of the project never runs in our calls, and the user is warned', async ({ world }) => {

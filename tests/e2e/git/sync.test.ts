@@ -5,7 +5,7 @@ import { sharedWorld } from '../../support/world.ts';
 
 const world = sharedWorld();
 let repo;
-beforeAll(async () => (repo = await world.repo({ files: { 'a.txt': 'a\n', 'b.txt': 'b\n' } })) && undefined);
+beforeAll(async () => (repo = await world.repo({ files: { 'a.txt': 'a\n', 'b.txt': 'b\n' } })));
 
 const commit = (file, text = file) => `echo ${text} >${file}; git add ${file}; git commit -qm ${text}`;
 const subjects = (branch) => world.git(repo, 'log', '--format=%s', `main..${branch}`);
