@@ -1,22 +1,24 @@
 // `npm test`: from a fresh clone to the last line, `N passed, N failed`. Uses only Node until it has installed the rest.
 import { randomInt } from 'node:crypto';
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { constants, tmpdir } from 'node:os';
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { findEngine } from './testing/engine.js';
 import { scrubbed } from './testing/environment.js';
 import { installDependencies, installPrograms } from './testing/install.js';
 import { interruption, must, output, ROOT, run, say } from './testing/programs.js';
 import { countResults, summaryLine } from './testing/results.js';
+import { makeScratch, removeContainers } from './testing/scratch.js';
 
 const VITEST = [process.execPath, join(ROOT, 'node_modules/vitest/vitest.mjs')];
 
 const full = process.argv.includes('--full');
 const vitestArgs = process.argv.slice(2).filter((arg) => arg !== '--full');
 const seed = process.env.TEST_SEED || String(randomInt(1e6));
-const home = mkdtempSync(join(tmpdir(), 'ai-test-home-'));
-const report = join(home, 'results.json');
-const cleanUps = [() => rmSync(home, { recursive: true, force: true })];
+const scratch = makeScratch();
+const home = join(scratch, 'home');
+const report = join(scratch, 'results.json');
+const cleanUps = [() => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 })];
 const notes = [];
 
 let succeeded = false;
@@ -35,6 +37,7 @@ const { aborted, reason } = interruption.signal;
 process.exitCode = aborted ? 128 + constants.signals[reason] : Number(counts.failed > 0);
 
 async function runTests() {
+  mkdirSync(home);
   await installDependencies();
   await installPrograms();
   await must([process.execPath, 'scripts/build.js']);
@@ -47,6 +50,7 @@ async function runTests() {
     say(`TEST_SEED=${seed}`);
   }
   const settings = {
+    TMPDIR: scratch,
     TEST_SEED: seed,
     TEST_FULL: full ? '1' : undefined,
     npm_config_registry: output(['npm', 'config', 'get', 'registry']),
@@ -54,6 +58,7 @@ async function runTests() {
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
   const argv = [...VITEST, 'run', ...reporters, ...(engine ? [] : ['--project=unit']), ...vitestArgs];
   const env = { ...scrubbed({ ...process.env, ...engine?.env, ...settings }, home), ...terminalSettings() };
+  if (engine?.env.DOCKER_HOST) cleanUps.push(() => removeContainers(scratch, env));
   return (await run(argv, env)) === 0;
 }
 

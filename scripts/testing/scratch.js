@@ -1,0 +1,20 @@
+import { chmodSync, mkdtempSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { output } from './programs.js';
+
+/** One run's temporary folder, with every test's world in it. Tests that change ids must be able to pass through. */
+export function makeScratch() {
+  const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'ai-run-')));
+  chmodSync(scratch, 0o711);
+  return scratch;
+}
+
+/** Interrupted tests cannot clean up. This removes the containers of the worlds in `scratch`, and no others. */
+export function removeContainers(scratch, env) {
+  const format = '--format={{.ID}} {{.Label "ai-sandbox.state"}}';
+  const lines =
+    output(['docker', 'ps', '--all', '--filter=label=ai-sandbox.state', format], { env })?.split('\n') ?? [];
+  const ids = lines.filter((line) => line.includes(` ${scratch}/`)).map((line) => line.split(' ')[0]);
+  if (ids.length > 0) output(['docker', 'rm', '--force', '--volumes', ...ids], { env });
+}
