@@ -32,6 +32,7 @@ export interface ContainerSpec {
   image: string;
   /** The main process. It runs under an init process, in place of the image's own entry point. */
   command: Argv;
+  /** Whom commands run as. The main process, which only idles, may be root. */
   user: Ids;
   labels: Record<string, string>;
   env: Record<string, string>;

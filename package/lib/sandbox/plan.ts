@@ -26,7 +26,7 @@ export function planContainer(host: Host, request: ContainerRequest): ContainerS
     name: containerName(project, id),
     hostname: id,
     image,
-    command: ['/bin/sh', `${INSIDE.host}/boot`],
+    command: ['/bin/sh', `${INSIDE.host}/boot`, String(user.uid), String(user.gid)],
     user,
     labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
     env: { HOME: INSIDE.home, USER: INSIDE.user, AI_SANDBOX_ID: id, AI_SANDBOX_BRANCH: branch },

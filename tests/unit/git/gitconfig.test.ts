@@ -47,9 +47,9 @@ test('git reads back exactly what was written', () => {
     text('\n'),
   );
   fc.assert(
-    fc.property(fc.array(setting, { minLength: 1 }), (settings) =>
-      expect(readBack(formatGitconfig(settings))).toEqual(settings),
-    ),
+    fc.property(fc.array(setting, { minLength: 1 }), (settings) => {
+      expect(readBack(formatGitconfig(settings))).toEqual(settings);
+    }),
     { seed: 1, numRuns: 40 },
   );
 });

@@ -9,9 +9,9 @@ test('agrees with git on what a ref name is', () => {
     maxLength: 5,
   });
   fc.assert(
-    fc.property(name, (text) =>
-      expect(isRefName(text)).toBe(spawnSync('git', ['check-ref-format', `refs/heads/${text}`]).status === 0),
-    ),
+    fc.property(name, (text) => {
+      expect(isRefName(text)).toBe(spawnSync('git', ['check-ref-format', `refs/heads/${text}`]).status === 0);
+    }),
     { seed: 1, numRuns: 200 },
   );
 });

@@ -26,7 +26,8 @@ export function sandboxArgs(spec: ContainerSpec): string[] {
     `--name=${spec.name}`,
     `--hostname=${spec.hostname}`,
     `--workdir=${INSIDE.workspace}`,
-    userFlag(spec.user),
+    // Started as anyone else, a container on Docker 20.10 leaves `exec --root` with no capabilities.
+    userFlag({ uid: 0, gid: 0 }),
     ...(cpu === undefined ? [] : [`--cpus=${cpu}`]),
     ...(memoryGiB === undefined ? [] : [`--memory=${Math.round(memoryGiB * 1024)}m`]),
     ...pairFlags('--label', spec.labels),
