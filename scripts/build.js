@@ -1,41 +1,50 @@
-import { mkdirSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+// Bundles the CLI into one script that evaluates to a function, with V8's compiled form of it. See package/bin/ai.js.
+import { createHash } from 'node:crypto';
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const outdir = join(root, 'package/dist');
-const STALE_CHUNK_MS = 30 * 60_000;
+const dist = join(root, 'package/dist');
 
 const { outputFiles } = await build({
   absWorkingDir: root,
-  entryPoints: { main: 'package/lib/cli/main.ts' },
-  outdir,
+  entryPoints: ['package/lib/cli/main.ts'],
   write: false,
   bundle: true,
-  splitting: true,
   minify: true,
-  format: 'esm',
+  format: 'cjs',
   platform: 'node',
   target: 'node20',
-  // jsonc-parser's main file cannot be bundled, and execa's dependencies call require().
+  // jsonc-parser's main file cannot be bundled.
   mainFields: ['module', 'main'],
-  banner: {
-    js: "import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);",
-  },
+  // Such a script has no import().
+  supported: { 'dynamic-import': false },
 });
 
-// A command that is running loads chunks lazily: write by rename, entry points last, and keep recent chunks.
-const isChunk = ({ path }) => /-[A-Z0-9]{8}\.js$/.test(path);
-for (const { path, contents } of outputFiles.toSorted((a, b) => isChunk(b) - isChunk(a))) {
-  mkdirSync(dirname(path), { recursive: true });
-  const draft = join(outdir, `.${process.pid}.tmp`);
-  writeFileSync(draft, contents);
-  renameSync(draft, path);
+// esbuild leaves regular expressions as they are, and the shim reads ASCII.
+const code = outputFiles[0].text.replace(
+  /[^\0-\x7f]/g,
+  (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+);
+const cacheName = `${createHash('sha256').update(code).digest('hex').slice(0, 16)}.cache`;
+const source = `//${cacheName}\n(function(module,require){${code}\n})`;
+
+// V8 would compile, and so cache, only the outermost function.
+setFlagsFromString('--no-lazy');
+const script = new Script(source, { filename: 'main.js' });
+setFlagsFromString('--lazy');
+
+// By rename, so that a command that starts meanwhile reads a whole file.
+mkdirSync(dist, { recursive: true });
+const files = { [cacheName]: script.createCachedData(), 'main.js': source };
+for (const [name, content] of Object.entries(files)) {
+  const draft = join(dist, `.${process.pid}.tmp`);
+  writeFileSync(draft, content);
+  renameSync(draft, join(dist, name));
 }
-const keepFor = process.env.npm_command === 'pack' ? 0 : STALE_CHUNK_MS;
-for (const name of readdirSync(outdir)) {
-  const path = join(outdir, name);
-  const age = Date.now() - (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0);
-  if (age >= keepFor && !outputFiles.some((file) => file.path === path)) rmSync(path, { force: true });
-}
+for (const name of readdirSync(dist))
+  if (!(name in files) && !name.startsWith('.')) rmSync(join(dist, name), { force: true });

@@ -66,7 +66,7 @@ test('a container is confined, found by its labels, and goes through its life cy
 });
 
 test.for<[string, Partial<ContainerSpec>, string]>([
-  ['a start that fails', { user: { uid: 2 ** 32, gid: 0 } }, 'CONTAINER_FAILED'],
+  ['a start that fails', { hostname: 'h'.repeat(100) }, 'CONTAINER_FAILED'],
   ['a missing image', { image: 'ai-sandbox-test:missing' }, 'CONTAINER_FAILED'],
   ['an unseen folder', { mounts: [{ source: '/missing/folder', target: '/a', writable: true }] }, 'FOLDERS_NOT_SHARED'],
 ])('%s leaves no container', async ([, changes, code]) => {
