@@ -9,7 +9,7 @@ const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 async function importSource(path) {
   const options = { bundle: true, write: false, format: 'esm', platform: 'node', mainFields: ['module', 'main'] };
   // Commands load lazily, and are not needed here.
-  const { outputFiles } = await build({ ...options, entryPoints: [at(path)], external: ['../commands/*'] });
+  const { outputFiles } = await build({ ...options, entryPoints: [at(path)], external: ['../../commands/*'] });
   const prelude = `import{createRequire}from'node:module';const require=createRequire(${JSON.stringify(import.meta.url)});`;
   return import(`data:text/javascript,${encodeURIComponent(prelude + outputFiles[0].text)}`);
 }

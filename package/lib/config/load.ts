@@ -4,9 +4,19 @@ import { lastOfEachName } from './env.ts';
 import { invalidConfig } from './errors.ts';
 import { type Layer, readLayer } from './layer.ts';
 import { type TrustRequest, trustRequests } from './requests.ts';
-import type { SandboxSettings } from './schema.ts';
+import type { RUNTIMES, SandboxSettings } from './schema.ts';
+
+export type Runtime = (typeof RUNTIMES)[number];
 
 export interface SandboxConfig {
+  provider: string[] | undefined;
+  /** The one for this system. */
+  engine: string | undefined;
+  vm: { cpu: number | undefined; memory: number | undefined; disk: number | undefined };
+  runtimes: Runtime[];
+  runtimeImages: Partial<Record<Runtime, string>>;
+  refreshIntervalDays: number;
+  verify: string[];
   base: string | undefined;
   image: string | undefined;
   /** As written: a relative path starts at the repository's root. */
@@ -38,9 +48,19 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   const upper = repo?.sandbox ?? {};
   const latest = <Key extends keyof SandboxSettings>(key: Key) => upper[key] ?? lower[key] ?? undefined;
   const combined = (key: 'packages' | 'env') => [...(lower[key] ?? []), ...(upper[key] ?? [])];
+  const vm = (key: 'cpu' | 'memory' | 'disk') => upper.vm?.[key] ?? lower.vm?.[key] ?? undefined;
   return {
     project: repo?.project ?? user.project,
     sandbox: {
+      provider: latest('provider')
+        ?.split(',')
+        .map((name) => name.trim()),
+      engine: engineFor(upper.engine, host.platform) ?? engineFor(lower.engine, host.platform),
+      vm: { cpu: vm('cpu'), memory: vm('memory'), disk: vm('disk') },
+      runtimes: latest('runtimes')?.length ? [...new Set(latest('runtimes'))] : ['node24'],
+      runtimeImages: { ...lower.runtimeImages, ...upper.runtimeImages },
+      refreshIntervalDays: latest('refreshIntervalDays') ?? 7,
+      verify: [latest('verify') ?? []].flat(),
       base: latest('base'),
       image: latest('image'),
       dockerfile: latest('dockerfile'),
@@ -54,6 +74,12 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
     warnings: [...user.warnings, ...(repo?.warnings ?? [])],
     requests: repo?.requests ?? [],
   };
+}
+
+function engineFor(setting: SandboxSettings['engine'], platform: string): string | undefined {
+  const byPlatform: Record<string, string | null | undefined> =
+    typeof setting === 'string' ? { [platform]: setting } : { ...setting };
+  return byPlatform[platform] ?? undefined;
 }
 
 function readRepositoryLayer(repoRoot: string, userFile: string) {

@@ -24,7 +24,7 @@ const request = (key: string, description: string, asked: unknown): TrustRequest
 
 /** What the repository's layer asks for. */
 export function trustRequests(
-  { env, setup, image, baseImage, dockerfile }: SandboxSettings,
+  { env, setup, image, baseImage, dockerfile, provider, runtimeImages }: SandboxSettings,
   repoRoot: string,
 ): TrustRequest[] {
   const requests = lastOfEachName(env ?? []).flatMap(envRequests);
@@ -32,6 +32,10 @@ export function trustRequests(
   if (commands.length > 0) requests.push(request('setup', `Run in each new sandbox: ${commands.join('; ')}`, commands));
   if (image) requests.push(request('image', `Use the image ${image}`, image));
   if (baseImage) requests.push(request('baseImage', `Build on the image ${baseImage}`, baseImage));
+  for (const [runtime, source] of Object.entries(runtimeImages ?? {})) {
+    requests.push(request(`runtimeImages.${runtime}`, `Take ${runtime} from the image ${source}`, source));
+  }
+  if (provider) requests.push(request('provider', `Run sandboxes on ${provider}`, provider));
   if (dockerfile) requests.push(dockerfileRequest(dockerfile, repoRoot));
   return requests;
 }

@@ -22,7 +22,54 @@ const setting = <Schema extends v.GenericSchema>(schema: Schema, description: st
 const image = text(IMAGE_REFERENCE, 'an image name, such as "node:24-trixie-slim"');
 const command = text(COMMAND, 'a command, such as "npm ci"');
 
+const commands = v.union([command, v.array(command)], 'a command or a list of commands');
+const oneOf = <const Names extends readonly string[]>(names: Names) =>
+  v.picklist(names, `one of ${names.map((name) => `"${name}"`).join(', ')}`);
+const size = (expected: string) => v.nullish(v.pipe(v.number(expected), v.gtValue(0, expected)));
+
+export const RUNTIMES = ['node20', 'node22', 'node24', 'python3', 'java17', 'java21'] as const;
+const engine = oneOf(['native', 'colima', 'orbstack', 'docker-desktop', 'wsl2']);
+const DAYS = 'a whole number of days, 0 or more';
+
 export const sandboxSchema = v.object({
+  provider: setting(
+    text(
+      /^\s*[a-z][\w-]*(\s*,\s*[a-z][\w-]*)*\s*$/,
+      'provider names with commas between them, such as "docker,podman"',
+    ),
+    'The providers to try, in order. Default: "docker,podman".',
+  ),
+  engine: setting(
+    v.union(
+      [engine, v.object({ linux: v.nullish(engine), darwin: v.nullish(engine), win32: v.nullish(engine) })],
+      '"native", "colima", "orbstack", "docker-desktop" or "wsl2", or one of those for each of "linux", "darwin" and "win32"',
+    ),
+    "How Docker is reached. Default: the current Docker context, else the system's usual engine.",
+  ),
+  vm: setting(
+    v.object(
+      {
+        cpu: size('a number of CPUs above 0'),
+        memory: size('a number of GiB above 0'),
+        disk: size('a number of GiB above 0'),
+      },
+      'an object with "cpu", "memory" and "disk"',
+    ),
+    "The size of the engine's virtual machine, when we start it.",
+  ),
+  runtimes: setting(
+    v.array(oneOf(RUNTIMES), 'a list of runtimes'),
+    'The language runtimes of the generated image. Default: ["node24"].',
+  ),
+  runtimeImages: setting(
+    v.record(oneOf(RUNTIMES), image, 'an object that maps runtimes to images'),
+    'Other names for the official images that runtimes are copied from.',
+  ),
+  refreshIntervalDays: setting(
+    v.pipe(v.number(DAYS), v.integer(DAYS), v.minValue(0, DAYS)),
+    'How old the image may get before create builds it afresh; 0 for never. Default: 7.',
+  ),
+  verify: setting(commands, "The project's checks, to run inside."),
   base: setting(
     text(GIT_REF, 'a branch, tag or commit, such as "origin/main"'),
     'What a new branch starts from when no base is typed. Default: the current branch.',
@@ -37,10 +84,7 @@ export const sandboxSchema = v.object({
     v.array(text(DEBIAN_PACKAGE, 'one Debian package name, such as "libpq-dev"'), 'a list of Debian package names'),
     "Extra Debian packages for the generated image. The user's and the repository's add up.",
   ),
-  setup: setting(
-    v.union([command, v.array(command)], 'a command or a list of commands'),
-    'Commands that run in each new container, before any agent.',
-  ),
+  setup: setting(commands, 'Commands that run in each new container, before any agent.'),
   env: setting(
     v.array(text(ENV_ENTRY, '"NAME" or "NAME=value"'), 'a list of "NAME" or "NAME=value" entries'),
     "Variables for the sandbox: NAME for the host's value, or NAME=value. The user's and the repository's add up.",

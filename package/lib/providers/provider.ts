@@ -1,12 +1,28 @@
 import type { ImageStore } from '../host/images.ts';
 import type { Argv } from '../host/process.ts';
+import type { Reporter } from '../host/reporter.ts';
 
 export interface Ids {
   uid: number;
   gid: number;
 }
 
+export interface VmSize {
+  cpu?: number | undefined;
+  /** Both in GiB. */
+  memory?: number | undefined;
+  disk?: number | undefined;
+}
+
+export interface ProviderSettings {
+  /** The provider's own name for the way that its engine is reached. Left out, it finds one. */
+  engine?: string | undefined;
+  vm?: VmSize | undefined;
+}
+
 export interface EngineFacts {
+  /** What to give as `engine` to reach the same one again. */
+  engine?: string | undefined;
   version: string;
   /** The ids that, inside a container, own the host user's files: the host's own, or 0 on a rootless engine. */
   ids: Ids;
@@ -63,7 +79,8 @@ export interface ExecRequest {
 export interface Provider {
   readonly id: string;
   readonly images: ImageStore;
-  probe(): Promise<EngineFacts>;
+  /** With a reporter it may start the engine's virtual machine. Without one it changes nothing. */
+  probe(reporter?: Reporter): Promise<EngineFacts>;
   /** Makes and starts a container. `warnings` are limits that the engine could not apply. */
   createContainer(spec: ContainerSpec): Promise<{ id: string; warnings: string[] }>;
   /** Runs a container to its end as root, with no network, and removes it. */

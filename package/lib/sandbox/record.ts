@@ -35,6 +35,8 @@ export interface SandboxRecord {
   base: Base;
   origin: BranchPlan;
   provider: string;
+  /** How the provider reached its engine, if not by the user's current settings. */
+  engine?: string | undefined;
   mode: 'container';
   platform: string | null;
   /** A command that finds `creating` or `removing` with the lock free knows that another was killed. */

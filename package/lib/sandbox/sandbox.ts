@@ -22,7 +22,7 @@ export class Sandbox {
   }
 
   get provider(): Provider {
-    return getProvider(this.record.provider, this.context.host);
+    return getProvider(this.record.provider, this.context.host, { engine: this.record.engine });
   }
 
   /** The branch, ready to be pasted into a command. */

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { BuildLog } from '../../../package/lib/providers/docker/build-log.ts';
+import { BuildLog } from '../../../package/lib/providers/engine-cli/build-log.ts';
 
 test.for([
   [

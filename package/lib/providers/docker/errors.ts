@@ -1,14 +1,11 @@
 import { SandboxError } from '../../host/errors.ts';
 import type { Host } from '../../host/paths.ts';
-import { redact } from '../../host/redact.ts';
-import { lastLines } from '../../host/text.ts';
+import { engineSaid } from '../engine-cli/client.ts';
 
 // Anchored to a line's start, so that a build step which prints the same words is not taken for the client.
 const DENIED = /^(?:docker: |error: )?(?:got )?permission denied while trying to connect/im;
 const DOWN =
   /^(?:docker: |error: )?(?:cannot connect to the docker|failed to connect to the docker|error during connect)/im;
-
-export const engineSaid = (stderr: string): string => lastLines(redact(stderr.trim()), 8);
 
 export function connectionError(host: Host, stderr: string): SandboxError | undefined {
   if (DENIED.test(stderr)) return engineDenied(stderr);

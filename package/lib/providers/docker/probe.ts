@@ -1,6 +1,6 @@
 import type { Host } from '../../host/paths.ts';
 import type { EngineFacts } from '../provider.ts';
-import type { EngineClient } from './client.ts';
+import type { EngineClient } from '../engine-cli/client.ts';
 import { engineDown, engineTooOld } from './errors.ts';
 
 /** The parts of `docker version` that we read. */

@@ -2,8 +2,7 @@ import { allFinished, SandboxError } from '../../host/errors.ts';
 import type { BuildRequest, ImageStore } from '../../host/images.ts';
 import { programFailed } from '../../host/process.ts';
 import { BuildLog } from './build-log.ts';
-import { type EngineClient, nameFlags, NO_TIME_LIMIT, pairFlags, SLOW_MS } from './client.ts';
-import { engineSaid } from './errors.ts';
+import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, pairFlags, SLOW_MS } from './client.ts';
 
 interface InspectedImage {
   Id: string;
@@ -62,14 +61,14 @@ async function build(client: EngineClient, request: BuildRequest): Promise<void>
   const args = [
     'build',
     `--tag=${request.tag}`,
-    `--file=${request.dockerfile}`,
+    `--file=${client.path(request.dockerfile)}`,
     // The classic builder would keep a failed step's container, with the secret arguments in its environment.
     '--force-rm',
     ...(request.fresh ? ['--no-cache'] : []),
     ...pairFlags('--label', request.labels),
     ...pairFlags('--build-arg', request.args),
     ...nameFlags('--build-arg', Object.keys(request.secretArgs)),
-    request.context,
+    client.path(request.context),
   ];
   const { exitCode } = await client.attempt(args, {
     env: { ...BUILDER_ENV, ...request.secretArgs },

@@ -24,17 +24,17 @@ export function containerCommands(client: EngineClient): ContainerCommands {
 
   return {
     list: (labels) => list(client, labels),
-    execCommand: (container, { argv, user, env, stdin, tty }) => [
-      client.program,
-      'exec',
-      ...(stdin ? ['--interactive'] : []),
-      ...(tty ? ['--tty', `--detach-keys=${DETACH_KEYS}`] : []),
-      userFlag(user),
-      `--workdir=${INSIDE.workspace}`,
-      ...pairFlags('--env', env),
-      container,
-      ...argv,
-    ],
+    execCommand: (container, { argv, user, env, stdin, tty }) =>
+      client.command([
+        'exec',
+        ...(stdin ? ['--interactive'] : []),
+        ...(tty ? ['--tty', `--detach-keys=${DETACH_KEYS}`] : []),
+        userFlag(user),
+        `--workdir=${INSIDE.workspace}`,
+        ...pairFlags('--env', env),
+        container,
+        ...argv,
+      ]),
     async start(container) {
       const result = await client.attempt(['start', container], { timeoutMs: SLOW_MS });
       if (result.exitCode === 0) return;

@@ -2,9 +2,9 @@ import { SandboxError } from '../../host/errors.ts';
 import { randomToken } from '../../host/files.ts';
 import { programFailed, type RunResult } from '../../host/process.ts';
 import type { ContainerSpec } from '../provider.ts';
-import { type EngineClient, nameFlags, NO_TIME_LIMIT, SLOW_MS } from './client.ts';
+import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, SLOW_MS } from './client.ts';
 import { containerCommands } from './containers.ts';
-import { engineSaid } from './errors.ts';
+
 import { oneOffArgs, type OneOffSpec, sandboxArgs } from './run-args.ts';
 
 /** Marks the container of one `run`. After a failure its name proves nothing: the name may have been the clash. */
@@ -18,7 +18,7 @@ export async function createContainer(
   withheld: readonly string[],
 ): Promise<{ id: string; warnings: string[] }> {
   const unset = withheld.filter((name) => !(name in spec.env));
-  const result = await attemptRun(client, sandboxArgs(spec), { unset, timeoutMs: SLOW_MS });
+  const result = await attemptRun(client, sandboxArgs(client, spec), { unset, timeoutMs: SLOW_MS });
   if (result.exitCode === 0) return { id: result.stdout.trim(), warnings: discardedLimits(result.stderr) };
 
   const { cpu, ...limits } = spec.limits;
@@ -30,7 +30,7 @@ export async function createContainer(
 }
 
 export async function runOnce(client: EngineClient, spec: OneOffSpec, withheld: readonly string[]): Promise<void> {
-  const result = await attemptRun(client, oneOffArgs(spec), { unset: withheld, timeoutMs: NO_TIME_LIMIT });
+  const result = await attemptRun(client, oneOffArgs(client, spec), { unset: withheld, timeoutMs: NO_TIME_LIMIT });
   if (result.exitCode !== 0) throw notShared(result) ?? programFailed(spec.command[0], result);
 }
 

@@ -1,6 +1,6 @@
 import { INSIDE } from '../../host/paths.ts';
 import type { ContainerSpec, Ids, Mount } from '../provider.ts';
-import { nameFlags, pairFlags } from './client.ts';
+import { type EngineClient, pairFlags } from './client.ts';
 
 export type OneOffSpec = Pick<ContainerSpec, 'image' | 'command' | 'mounts'>;
 
@@ -19,7 +19,7 @@ const CONFINEMENT = [
 
 export const userFlag = ({ uid, gid }: Ids): string => `--user=${uid}:${gid}`;
 
-export function sandboxArgs(spec: ContainerSpec): string[] {
+export function sandboxArgs(client: EngineClient, spec: ContainerSpec): string[] {
   const { cpu, memoryGiB } = spec.limits;
   return [
     '--detach',
@@ -32,26 +32,32 @@ export function sandboxArgs(spec: ContainerSpec): string[] {
     ...(memoryGiB === undefined ? [] : [`--memory=${Math.round(memoryGiB * 1024)}m`]),
     ...pairFlags('--label', spec.labels),
     ...pairFlags('--env', spec.env),
-    ...commonArgs(spec),
+    ...commonArgs(client, spec),
   ];
 }
 
-export const oneOffArgs = (spec: OneOffSpec): string[] => [
+export const oneOffArgs = (client: EngineClient, spec: OneOffSpec): string[] => [
   '--rm',
   '--network=none',
   userFlag({ uid: 0, gid: 0 }),
-  ...commonArgs(spec),
+  ...commonArgs(client, spec),
 ];
 
-const commonArgs = ({ image, command: [program, ...args], mounts }: OneOffSpec): string[] => [
+const commonArgs = (client: EngineClient, { image, command: [program, ...args], mounts }: OneOffSpec): string[] => [
   ...CONFINEMENT,
   '--pull=never',
-  ...nameFlags('--mount', mounts.map(mountOption)),
+  ...mounts.flatMap((mount) => mountFlags(client, { ...mount, source: client.path(mount.source) })),
   `--entrypoint=${program}`,
   '--',
   image,
   ...args,
 ];
+
+/** `--mount` refuses a missing source, where `--volume` would make it; but only `--volume` can label it. */
+const mountFlags = (client: EngineClient, mount: Mount): string[] =>
+  client.relabels()
+    ? ['--volume', `${mount.source}:${mount.target}:${mount.writable ? '' : 'ro,'}z`]
+    : ['--mount', mountOption(mount)];
 
 /** The client reads this as one CSV record. */
 export function mountOption({ source, target, writable }: Mount): string {

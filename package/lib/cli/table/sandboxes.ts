@@ -1,0 +1,103 @@
+import { all, buildProxy, json, recreate, type CommandSpec } from './spec.ts';
+
+export const SANDBOX_COMMANDS: CommandSpec[] = [
+  {
+    name: 'create',
+    summary: 'Give a branch a worktree and a container',
+    details:
+      'A new branch starts from `base`, else from the `base` setting, else from the current branch. A branch that only a remote has starts there, and tracks it. On an existing sandbox, create starts it, replaces a lost container and retries a failed setup.',
+    args: ['<ref>', '[base]'],
+    flags: {
+      ...buildProxy,
+      'inherit-proxy': { short: 'P', help: 'Give the sandbox your proxy variables, read again at each entry' },
+      cpu: { value: 'n', help: 'Limit the container to this many CPUs' },
+      memory: { value: 'GiB', help: 'Limit its memory' },
+      'dry-run': { help: 'Print the plan, and change nothing' },
+      ...json,
+    },
+    load: () => import('../../commands/create.ts'),
+  },
+  {
+    name: 'enter',
+    summary: 'Open a tmux shell in a sandbox',
+    details:
+      'Detach with Ctrl-b d; the shell is still there when you enter again. A second terminal gets a window of its own.',
+    args: ['[ref]'],
+    flags: recreate,
+    passesExitCode: true,
+    load: () => import('../../commands/enter.ts'),
+  },
+  {
+    name: 'exec',
+    summary: 'Run a command in a sandbox',
+    details:
+      'The command runs in /workspace, with no shell and with pipes intact. Our flags come before the ref. With no command it is `enter`.',
+    args: ['<ref>', '[--]', '[cmd…]'],
+    flags: {
+      root: { help: 'Run as root, to install packages' },
+      agent: { value: 'id', help: 'Start this agent unattended, with `cmd` as its arguments; the ref may be left out' },
+      ...recreate,
+    },
+    rest: 'from-first-word',
+    passesExitCode: true,
+    load: () => import('../../commands/exec.ts'),
+  },
+  {
+    name: 'ls',
+    aliases: ['list'],
+    summary: 'List the sandboxes',
+    args: [],
+    flags: { 'all-projects': { help: 'Those of every repository' }, ...json },
+    load: () => import('../../commands/ls.ts'),
+  },
+  {
+    name: 'show',
+    summary: 'Show how one sandbox stands',
+    args: ['[ref]'],
+    flags: { path: { help: "Print only the worktree's path" }, ...json },
+    load: () => import('../../commands/show.ts'),
+  },
+  {
+    name: 'start',
+    aliases: ['resume'],
+    summary: 'Start a sandbox, and repair it if need be',
+    args: ['[ref]'],
+    flags: { ...recreate, ...all, ...json },
+    load: () => import('../../commands/start.ts'),
+  },
+  {
+    name: 'stop',
+    aliases: ['suspend'],
+    summary: 'Stop a sandbox, keeping its files and conversations',
+    args: ['[ref]'],
+    flags: { ...all, ...json },
+    load: () => import('../../commands/stop.ts'),
+  },
+  {
+    name: 'sync',
+    summary: 'Exchange commits with a sandbox now',
+    details:
+      'This happens by itself around every command, and while one is attached. It exits 1 while the two sides cannot be brought together.',
+    args: ['[ref]'],
+    flags: {
+      prefer: { value: 'host|sandbox', help: 'Who wins if both moved the branch; the other tip is kept' },
+      ...json,
+    },
+    load: () => import('../../commands/sync.ts'),
+  },
+  {
+    name: 'rm',
+    aliases: ['remove'],
+    summary: 'Remove sandboxes, keeping their commits',
+    details:
+      'Uncommitted or untracked files stop it. Stashes, side branches and other commits made inside are kept under `refs/sandbox-kept/`. Ignored files and conversations are deleted.',
+    args: ['[ref…]'],
+    flags: {
+      force: { short: 'f', help: 'Give up uncommitted work' },
+      'delete-branch': { help: 'Delete the branch too; an unmerged one needs --force' },
+      'dry-run': { help: 'Check, and remove nothing' },
+      ...json,
+    },
+    load: () => import('../../commands/rm.ts'),
+  },
+];
