@@ -11,7 +11,9 @@ async function importSource(path) {
   // Commands load lazily, and are not needed here.
   const { outputFiles } = await build({ ...options, entryPoints: [at(path)], external: ['../../commands/*'] });
   const prelude = `import{createRequire}from'node:module';const require=createRequire(${JSON.stringify(import.meta.url)});`;
-  return import(`data:text/javascript,${encodeURIComponent(prelude + outputFiles[0].text)}`);
+  return import(
+    `data:text/javascript,${encodeURIComponent(`${prelude}${outputFiles[0].text}\n//# sourceURL=${path}`)}`
+  );
 }
 
 const { commandReference } = await importSource('package/lib/cli/reference.ts');

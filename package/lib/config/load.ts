@@ -14,7 +14,7 @@ export interface SandboxConfig {
   engine: string | undefined;
   vm: { cpu: number | undefined; memory: number | undefined; disk: number | undefined };
   runtimes: Runtime[];
-  runtimeImages: Partial<Record<Runtime, string>>;
+  runtimeImages: { [Name in Runtime]?: string | undefined };
   refreshIntervalDays: number;
   verify: string[];
   base: string | undefined;

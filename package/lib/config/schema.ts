@@ -62,7 +62,10 @@ export const sandboxSchema = v.object({
     'The language runtimes of the generated image. Default: ["node24"].',
   ),
   runtimeImages: setting(
-    v.record(oneOf(RUNTIMES), image, 'an object that maps runtimes to images'),
+    v.strictObject(
+      v.entriesFromList(RUNTIMES, v.optional(image)),
+      `an object that gives images for some of ${RUNTIMES.join(', ')}`,
+    ),
     'Other names for the official images that runtimes are copied from.',
   ),
   refreshIntervalDays: setting(
