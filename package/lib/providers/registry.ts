@@ -6,6 +6,7 @@ import type { Provider, ProviderSettings } from './provider.ts';
 
 const PROVIDERS = new Map<string, (host: Host, settings: ProviderSettings) => Provider>([['docker', dockerProvider]]);
 
+export const DEFAULT_CHAIN: readonly string[] = ['docker'];
 export const DEFAULT_PROVIDER: string = 'docker';
 
 export function getProvider(id: string, host: Host, settings: ProviderSettings = {}): Provider {
