@@ -1,0 +1,104 @@
+import { accessSync, constants } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { hasCode } from '../host/errors.ts';
+import type { Host } from '../host/paths.ts';
+import type { Argv } from '../host/process.ts';
+import { subordinateIdsCommand } from './subordinate-ids.ts';
+
+export interface InstallStep {
+  argv: Argv;
+  asRoot: boolean;
+  /** The next step may well work without it. */
+  optional?: boolean;
+}
+
+export interface Installation {
+  /** What it installs. */
+  name: string;
+  steps: InstallStep[];
+}
+
+interface PackageManager {
+  platform: NodeJS.Platform;
+  program: string;
+  engine: Installation;
+}
+
+const asRoot = (...argv: Argv): InstallStep => ({ argv, asRoot: true });
+
+const apt = (...packages: string[]): InstallStep[] => [
+  // One dead third-party source fails the update, and leaves the distribution's own lists usable.
+  { ...asRoot('apt-get', 'update'), optional: true },
+  asRoot('env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', 'install', '-y', '--no-install-recommends', ...packages),
+];
+
+const BASE_BUILDER = 'mmdebstrap';
+const APT_ENGINE = ['podman', 'runc', 'catatonit', 'uidmap', 'slirp4netns', 'fuse-overlayfs', 'ca-certificates'];
+// Podman 5 needs passt, which older releases do not carry. A pattern that matches nothing is no error.
+const APT_NETWORK = ['iptables', 'nftables', '?exact-name(passt)', '?exact-name(aardvark-dns)'];
+
+const MANAGERS: readonly PackageManager[] = [
+  {
+    platform: 'linux',
+    program: 'apt-get',
+    engine: { name: 'Podman', steps: apt(...APT_ENGINE, ...APT_NETWORK, BASE_BUILDER) },
+  },
+  { platform: 'linux', program: 'dnf', engine: { name: 'Podman', steps: [asRoot('dnf', 'install', '-y', 'podman')] } },
+  {
+    platform: 'linux',
+    program: 'pacman',
+    engine: { name: 'Podman', steps: [asRoot('pacman', '-S', '--needed', '--noconfirm', 'podman', 'fuse-overlayfs')] },
+  },
+  {
+    platform: 'darwin',
+    program: 'brew',
+    engine: { name: 'Colima and Docker', steps: [{ argv: ['brew', 'install', 'colima', 'docker'], asRoot: false }] },
+  },
+];
+
+/** The programs that each system's installation puts on PATH. */
+const INSTALLED: Partial<Record<NodeJS.Platform, readonly string[]>> = {
+  linux: ['podman'],
+  darwin: ['colima', 'docker'],
+};
+
+const ADVICE: Partial<Record<NodeJS.Platform, string>> = {
+  win32: 'Install Docker Desktop (winget install Docker.DockerDesktop), or Docker inside WSL 2.',
+  darwin: 'Install Docker Desktop, OrbStack, or Homebrew, with which setup can install Colima.',
+};
+
+/** How this system gets an engine. Undefined when it has no package manager that we know. */
+export function engineInstallation(host: Host): Installation | undefined {
+  const engine = MANAGERS.find(
+    ({ platform, program }) => platform === host.platform && isOnPath(host, program),
+  )?.engine;
+  if (!engine || host.platform !== 'linux' || host.uid === 0) return engine;
+  const ranges = subordinateIdsCommand(host);
+  return ranges ? { ...engine, steps: [...engine.steps, asRoot(...ranges)] } : engine;
+}
+
+/** Whether the engine that we would install is there, so that installing it again would mend nothing. */
+export const hasInstallableEngine = (host: Host): boolean =>
+  INSTALLED[host.platform]?.every((program) => isOnPath(host, program)) ?? false;
+
+export const installAdvice = ({ platform }: Host): string =>
+  ADVICE[platform] ?? "Install Podman, or Docker 20.10 or later, with this system's package manager.";
+
+/** How a Debian-family host gets the program that makes a base image with no registry. Undefined if it has it. */
+export const baseBuilderInstallation = (host: Host): Installation | undefined =>
+  host.platform === 'linux' && isOnPath(host, 'apt-get') && !isOnPath(host, BASE_BUILDER)
+    ? { name: BASE_BUILDER, steps: apt(BASE_BUILDER) }
+    : undefined;
+
+export const isOnPath = ({ env }: Host, program: string): boolean =>
+  (env['PATH'] ?? '').split(delimiter).some((folder) => folder !== '' && isExecutable(join(folder, program)));
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP')) return false;
+    throw error;
+  }
+}
