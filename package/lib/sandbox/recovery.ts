@@ -1,6 +1,6 @@
 import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
-import { SandboxError } from '../host/errors.ts';
+import { hasCode, SandboxError } from '../host/errors.ts';
 import type { Blueprint } from './blueprint.ts';
 import { boot } from './boot.ts';
 import { writeScripts } from './host-files.ts';
@@ -26,7 +26,12 @@ export function recover(sandbox: Sandbox, { recreate }: { recreate: boolean }): 
 /** `recover` for a caller that holds the lock. */
 export async function revive(sandbox: Sandbox, options: ReviveOptions): Promise<Recovery> {
   const { checkout, provider } = sandbox;
-  const container = await sandbox.findContainer();
+  const container = await sandbox.findContainer().catch(async (error: unknown) => {
+    if (!hasCode(error, 'ENGINE_DOWN') || !sandbox.record.engine) throw error;
+    // The engine may be a virtual machine that we can start.
+    await provider.probe(sandbox.context.reporter);
+    return sandbox.findContainer();
+  });
   if (!hasWorktree(checkout)) throw worktreeGone(sandbox);
   if (!container && options.replace === 'never') throw containerGone(sandbox);
   if (!container || options.replace === 'if-needed') {

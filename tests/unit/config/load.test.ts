@@ -6,7 +6,20 @@ import { loadConfig } from '../../../package/lib/config/load.ts';
 import { PROJECT_ROOT, test } from '../../support/world.ts';
 import { hostOf, load, refusal, repoFile, userFile } from './fixtures.ts';
 
-const DEFAULTS = { sandbox: { packages: [], setup: [], env: [] }, warnings: [], requests: [] };
+const DEFAULTS = {
+  sandbox: {
+    packages: [],
+    setup: [],
+    env: [],
+    verify: [],
+    vm: {},
+    runtimes: ['node24'],
+    runtimeImages: {},
+    refreshIntervalDays: 7,
+  },
+  warnings: [],
+  requests: [],
+};
 
 describe('layers', () => {
   test('needs no file and no repository', ({ world }) => {
@@ -23,6 +36,7 @@ describe('layers', () => {
     });
     expect(config.project).toBe('two');
     expect(config.sandbox).toEqual({
+      ...DEFAULTS.sandbox,
       base: 'main',
       image: 'mine',
       dockerfile: 'docker/Dockerfile',
@@ -126,12 +140,16 @@ describe('values', () => {
     expect(refusal(() => load(world, { repo })).message).not.toContain('hunter2');
   });
 
-  test("warns of agent-infra's other settings", ({ world }) => {
-    const sandbox = { engine: 'colima', runtimes: ['node22'], customTools: [], vm: {}, refreshIntervalDays: 7 };
-    const keys = 'sandbox.engine, sandbox.runtimes, sandbox.customTools, sandbox.vm, sandbox.refreshIntervalDays';
-    expect(load(world, { repo: { org: 'acme', agentClients: [], task: {}, sandbox } }).warnings).toEqual([
-      `${repoFile(world)}: ignoring ${keys}, which this version does not know.`,
+  test('warns of settings that it does not know', ({ world }) => {
+    expect(load(world, { repo: { org: 'acme', sandbox: { hologram: true, teleport: 1 } } }).warnings).toEqual([
+      `${repoFile(world)}: ignoring sandbox.hologram, sandbox.teleport, which this version does not know.`,
     ]);
+  });
+
+  test("takes this system's engine, and each part of the VM's size from the later layer", ({ world }) => {
+    const user = { sandbox: { engine: 'docker-desktop', vm: { cpu: 2, memory: 4 } } };
+    const repo = { sandbox: { engine: { win32: 'wsl2' }, vm: { cpu: 6, memory: null } } };
+    expect(load(world, { user, repo }).sandbox).toMatchObject({ engine: 'docker-desktop', vm: { cpu: 6, memory: 4 } });
   });
 
   test('warns of a misspelt top-level key', ({ world }) => {

@@ -1,18 +1,24 @@
 import type { Host } from '../../host/paths.ts';
-import type { Provider } from '../provider.ts';
-import { dockerClient } from './client.ts';
 import { containerCommands } from '../engine-cli/containers.ts';
 import { imageStore } from '../engine-cli/images.ts';
-import { probe } from './probe.ts';
-import { injectedProxyVariables } from './proxies.ts';
 import { createContainer, runOnce } from '../engine-cli/run.ts';
+import type { Provider, ProviderSettings } from '../provider.ts';
+import { dockerClient } from './client.ts';
+import { connect } from './connect.ts';
+import { ambient, engineNamed } from './engines/engines.ts';
+import { injectedProxyVariables } from './proxies.ts';
 
-export function dockerProvider(host: Host): Provider {
-  const client = dockerClient(host);
+export function dockerProvider(host: Host, settings: ProviderSettings = {}): Provider {
+  let engine = settings.engine ? engineNamed(host, settings.engine) : ambient;
+  const client = dockerClient(host, undefined, () => engine);
   return {
     id: 'docker',
     images: imageStore(client),
-    probe: () => probe(client, host),
+    async probe(reporter) {
+      const connection = await connect(host, settings, reporter);
+      engine = connection.engine;
+      return connection.facts;
+    },
     createContainer: (spec) => createContainer(client, spec, injectedProxyVariables(host)),
     runOnce: (spec) => runOnce(client, spec, injectedProxyVariables(host)),
     ...containerCommands(client),

@@ -5,7 +5,7 @@ import { engineSaid } from '../engine-cli/client.ts';
 // Anchored to a line's start, so that a build step which prints the same words is not taken for the client.
 const DENIED = /^(?:docker: |error: )?(?:got )?permission denied while trying to connect/im;
 const DOWN =
-  /^(?:docker: |error: )?(?:cannot connect to the docker|failed to connect to the docker|error during connect)/im;
+  /^(?:docker: |error: )?(?:cannot connect to the docker|failed to connect to the docker|error during connect|.*context "?[\w-]*"?:? (?:does not exist|not found|context not found))/im;
 
 export function connectionError(host: Host, stderr: string): SandboxError | undefined {
   if (DENIED.test(stderr)) return engineDenied(stderr);

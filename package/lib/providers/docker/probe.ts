@@ -11,7 +11,7 @@ interface VersionReport {
 
 const FIRST_TO_LIST_ROOTLESSKIT = 23;
 
-export async function probe(client: EngineClient, host: Host): Promise<EngineFacts> {
+export async function probe(client: EngineClient, host: Host): Promise<EngineFacts & { context: string | undefined }> {
   const result = await client.attempt(['version', '--format', '{{json .}}']);
   const report = result.exitCode === 0 ? parseReport(result.stdout) : {};
   const version = report.Server?.Version;
@@ -21,6 +21,7 @@ export async function probe(client: EngineClient, host: Host): Promise<EngineFac
 
   const ownsAsRoot = userMapsToRoot(report, host) ?? (await reportsRootless(client));
   return {
+    context: report.Client?.Context,
     version,
     ids: ownsAsRoot ? { uid: 0, gid: 0 } : { uid: host.uid, gid: host.gid },
     hostAlias: host.platform !== 'linux' || isDesktop(report) ? 'host.docker.internal' : undefined,

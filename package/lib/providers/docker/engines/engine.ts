@@ -1,0 +1,32 @@
+import type { Host } from '../../../host/paths.ts';
+import type { Argv } from '../../../host/process.ts';
+import type { Reporter } from '../../../host/reporter.ts';
+import type { VmSize } from '../../provider.ts';
+
+/** A virtual machine that we can drive. Its methods throw PROGRAM_MISSING when its program is not installed. */
+export interface Vm {
+  isRunning(host: Host): Promise<boolean>;
+  /** With no size it starts as it was last set up. */
+  start(host: Host, size: VmSize | undefined, reporter: Reporter): Promise<void>;
+  /** Applies what it can of `size` to the running machine, and warns of the rest. */
+  resize(host: Host, size: VmSize, reporter: Reporter): Promise<void>;
+  stop(host: Host): Promise<void>;
+}
+
+/** One way of having Docker. */
+export interface DockerEngine {
+  id: string;
+  name: string;
+  platforms: readonly NodeJS.Platform[];
+  /** Docker's context for it, if it has one. */
+  context?: string;
+  /** Comes before the client's arguments, where a context is not enough. */
+  launcher?: Argv;
+  path?(hostPath: string): string;
+  passEnv?(host: Host, names: readonly string[]): Record<string, string>;
+  /** What to do when it is missing, and when it is not running. */
+  advice?: { install: string; start: string };
+  vm?: Vm;
+}
+
+export const hasSize = (size: VmSize | undefined): size is VmSize => Object.values(size ?? {}).some(Boolean);
