@@ -1,5 +1,3 @@
-FROM {{baseImage}}
-USER root
 COPY install-packages.sh /opt/ai-sandbox/
 RUN sh /opt/ai-sandbox/install-packages.sh git git-lfs gh tmux curl wget jq ripgrep fd-find procps less vim file \
       unzip xz-utils build-essential openssh-client ca-certificates tzdata \

@@ -11,6 +11,8 @@ interface TrustStore {
   generated: string;
 }
 
+export const SYSTEM_BUNDLE = '/etc/ssl/certs/ca-certificates.crt';
+
 const SYSTEM_STORE: TrustStore = {
   added: [
     '/usr/local/share/ca-certificates',
@@ -18,7 +20,7 @@ const SYSTEM_STORE: TrustStore = {
     '/etc/ca-certificates/trust-source/anchors',
   ],
   shipped: ['/usr/share/ca-certificates/mozilla', '/usr/share/pki/ca-trust-source'],
-  generated: '/etc/ssl/certs/ca-certificates.crt',
+  generated: SYSTEM_BUNDLE,
 };
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----/g;

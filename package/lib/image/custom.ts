@@ -24,6 +24,7 @@ export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput):
   const text = readFileSync(dockerfilePath, 'utf8');
   return {
     dockerfile: text,
+    editable: text,
     bases: baseImages(text),
     args: {
       HOST_UID: String(ids.uid),

@@ -1,12 +1,15 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { SandboxError } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 import { printable, sha256, shellWords } from '../host/text.ts';
-import { extraCertificates } from './certificates.ts';
+import { type AptMirror, isDefaultMirror, sourceLines } from './apt-sources.ts';
+import { extraCertificates, SYSTEM_BUNDLE } from './certificates.ts';
+import { readIfPossible } from './host-file.ts';
 import { readNpmSettings } from './npm-settings.ts';
 import type { ImageTool, ImageUser, Recipe } from './recipe.ts';
 import { checkImageReference } from './reference.ts';
+import { type RuntimeImages, runtimeLayers, type RuntimeName } from './runtimes.ts';
+import { dockerfilePart, readTemplate } from './templates.ts';
+import { splitUserRecipe } from './user-recipe.ts';
 
 interface ManagedInput {
   host: Host;
@@ -14,41 +17,67 @@ interface ManagedInput {
   tools: readonly ImageTool[];
   baseImage: string | undefined;
   packages: readonly string[];
+  runtimes: readonly RuntimeName[];
+  runtimeImages: RuntimeImages;
+  userRecipe: string | undefined;
+  mirror: AptMirror | undefined;
 }
 
-const DEFAULT_BASE_IMAGE = 'node:24-trixie-slim';
+export const DEFAULT_BASE_IMAGE = 'node:24-trixie-slim';
 const COPIED_TEMPLATES = ['install-packages.sh', 'install-tool.sh', 'add-user.sh', 'tmux.conf'];
 /** `name[:architecture][=version]`. It cannot end in a dash, which tells apt to remove the package. */
 const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9+.-]+(?::[a-z0-9]+)?(?:=[A-Za-z0-9.+~:-]+)?(?<!-)$/;
 
-/** The generated recipe. Its parts go from the most widely shared to the least, for the sake of the layer cache. */
-export function managedRecipe({ host, ids, tools, baseImage = DEFAULT_BASE_IMAGE, packages }: ManagedInput): Recipe {
-  checkImageReference(baseImage, 'sandbox.baseImage');
+/** Our layers around the user's. They go from the most widely shared to the least, for the sake of the layer cache. */
+export function managedRecipe(input: ManagedInput): Recipe {
+  const { host, ids, tools, packages, userRecipe, mirror } = input;
+  const part = (name: string, values?: Record<string, string | number>) => dockerfilePart(host, name, values);
+  const editable = userRecipe ?? generatedEditable(input);
+  const { baseImage, flags, steps } = splitUserRecipe(editable);
+  checkImageReference(baseImage, "the saved recipe's FROM");
   for (const name of packages) checkPackageName(name);
   const { npmrc, cafile } = readNpmSettings(host);
   const certificates = extraCertificates([host.env.NODE_EXTRA_CA_CERTS, host.env.SSL_CERT_FILE, cafile]);
+  const runtimes = runtimeLayers(host, input.runtimes, input.runtimeImages);
+  const mirrored = mirror && !isDefaultMirror(mirror);
 
-  const part = (name: string, values: Record<string, string | number> = {}) =>
-    readTemplate(host, `${name}.Dockerfile`).replace(/\{\{(\w+)\}\}/g, (_, key: string) => String(values[key]));
   const parts = [
-    part('base', { baseImage }),
+    ...runtimes.stages,
+    part('from', { from: [...flags, baseImage].join(' ') }),
+    mirrored && part('mirror'),
+    part('base'),
     certificates.length > 0 && part('certificates'),
     npmrc && part('registries'),
     part('npm'),
     ...tools.map(({ id, install }) => part('tool', { id: JSON.stringify(id), package: JSON.stringify(install.cmd) })),
+    ...runtimes.steps,
     packages.length > 0 && part('packages', { packages: shellWords([...new Set(packages)].toSorted()) }),
     part('user', { uid: ids.uid, gid: ids.gid }),
+    steps,
+    part('finish'),
   ];
 
   const files = Object.fromEntries(COPIED_TEMPLATES.map((name) => [name, readTemplate(host, name)]));
   if (npmrc) files.npmrc = npmrc;
+  if (mirrored) Object.assign(files, mirrorFiles(host, mirror, certificates));
   for (const pem of certificates) files[`certificates/${sha256(pem).slice(0, 16)}.crt`] = pem;
-  return { dockerfile: parts.filter(Boolean).join('\n'), bases: [baseImage], args: {}, context: { files } };
+  const dockerfile = parts.filter(Boolean).join('\n');
+  return { dockerfile, editable, bases: [baseImage, ...runtimes.images], args: {}, context: { files } };
 }
 
-/** A checkout on Windows may have CRLF, which sh cannot run. */
-const readTemplate = ({ packageRoot }: Host, name: string): string =>
-  readFileSync(join(packageRoot, 'templates/image', name), 'utf8').replaceAll('\r\n', '\n');
+function generatedEditable({ host, baseImage = DEFAULT_BASE_IMAGE }: ManagedInput): string {
+  checkImageReference(baseImage, 'sandbox.baseImage');
+  return dockerfilePart(host, 'editable', { baseImage });
+}
+
+function mirrorFiles(host: Host, mirror: AptMirror, certificates: string[]): Record<string, string> {
+  const sources = `${sourceLines(mirror, '@RELEASE@').join('\n')}\n`;
+  return {
+    'use-mirror.sh': readTemplate(host, 'use-mirror.sh'),
+    'apt/sources': sources,
+    ...(sources.includes(' https:') && { 'apt/ca.pem': [readIfPossible(SYSTEM_BUNDLE), ...certificates].join('') }),
+  };
+}
 
 function checkPackageName(name: string): void {
   if (DEBIAN_PACKAGE.test(name)) return;

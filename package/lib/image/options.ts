@@ -11,6 +11,8 @@ export interface EnsureOptions {
   /** The name by which a container reaches the host's loopback, if the engine has one. */
   hostAlias: string | undefined;
   signal?: AbortSignal | undefined;
+  /** The scheduled refresh: due after `intervalDays` (0 for never), unless `skip`. */
+  refresh?: { intervalDays: number; skip: boolean } | undefined;
   /** Builds even if the image exists. `refresh` pulls the base and ignores the cache; `quiet` hides the build's log. */
   rebuild?: { refresh: boolean; quiet: boolean } | undefined;
 }

@@ -1,9 +1,12 @@
 import type { Host } from '../host/paths.ts';
 import { sha256 } from '../host/text.ts';
+import { readAptMirror } from './apt-sources.ts';
 import { customRecipe } from './custom.ts';
-import { managedRecipe } from './managed.ts';
+import { enginesWarnings } from './engines-node.ts';
+import { DEFAULT_BASE_IMAGE, managedRecipe } from './managed.ts';
 import type { ImageTool, ImageUser, Recipe } from './recipe.ts';
 import { checkImageReference } from './reference.ts';
+import { type RuntimeImages, type RuntimeName, RUNTIMES } from './runtimes.ts';
 
 export interface ImageInput {
   host: Host;
@@ -14,34 +17,56 @@ export interface ImageInput {
     dockerfile?: string | undefined;
     baseImage?: string | undefined;
     packages: readonly string[];
+    runtimes?: readonly RuntimeName[] | undefined;
+    runtimeImages?: RuntimeImages | undefined;
   };
+  tools: readonly ImageTool[];
+  /** The text that `image set` saved. */
+  userRecipe?: string | undefined;
+}
+
+interface Planned {
+  tag: string;
+  /** The repository that resolves to this image. */
+  repoRoot: string;
+  warnings: string[];
+}
+
+export interface BuildPlan extends Planned {
+  /** `managed` has our layers, around the generated recipe or the saved one. */
+  kind: 'managed' | 'dockerfile';
+  signature: string;
+  recipe: Recipe;
   tools: readonly ImageTool[];
 }
 
-export interface BuildPlan {
-  kind: 'managed' | 'dockerfile';
-  tag: string;
-  signature: string;
-  recipe: Recipe;
-}
-
-export type ImagePlan = BuildPlan | { kind: 'given'; tag: string };
+export type ImagePlan = BuildPlan | (Planned & { kind: 'given' });
 
 const SIGNATURE_LENGTH = 12;
 
+export const tagOf = (signature: string): string => `ai-sandbox:${signature}`;
+
 /** Decides which image a sandbox gets. It only reads files: no process is started and nothing changes. */
-export function planImage({ host, repoRoot, ids, settings, tools }: ImageInput): ImagePlan {
-  const { image, dockerfile, baseImage, packages } = settings;
+export function planImage(input: ImageInput): ImagePlan {
+  const { host, repoRoot, ids, settings, tools, userRecipe } = input;
+  const { image, dockerfile, baseImage, packages, runtimes = [], runtimeImages = {} } = settings;
   if (image !== undefined) {
     checkImageReference(image, 'sandbox.image');
-    return { kind: 'given', tag: image };
+    return { kind: 'given', tag: image, repoRoot, warnings: [] };
   }
-  return dockerfile === undefined
-    ? signed('managed', managedRecipe({ host, ids, tools, baseImage, packages }))
-    : signed('dockerfile', customRecipe({ repoRoot, dockerfile, ids, tools }));
+  if (dockerfile !== undefined) return signed('dockerfile', customRecipe({ repoRoot, dockerfile, ids, tools }), input);
+
+  const mirror = host.platform === 'linux' ? readAptMirror() : undefined;
+  const recipe = managedRecipe({ host, ids, tools, baseImage, packages, runtimes, runtimeImages, userRecipe, mirror });
+  const node = runtimes.find((name) => RUNTIMES[name].language === 'node') ?? 'node24';
+  // Only a build could tell which Node another base image has.
+  const isKnown = node !== 'node24' || runtimeImages.node24 !== undefined || recipe.bases[0] === DEFAULT_BASE_IMAGE;
+  return { ...signed('managed', recipe, input), warnings: isKnown ? enginesWarnings(repoRoot, node) : [] };
 }
 
-function signed(kind: BuildPlan['kind'], recipe: Recipe): BuildPlan {
-  const signature = sha256(JSON.stringify(recipe)).slice(0, SIGNATURE_LENGTH);
-  return { kind, tag: `ai-sandbox:${signature}`, signature, recipe };
+function signed(kind: BuildPlan['kind'], recipe: Recipe, { repoRoot, tools }: ImageInput): BuildPlan {
+  const signature = sha256(JSON.stringify({ ...recipe, editable: undefined })).slice(0, SIGNATURE_LENGTH);
+  // The adapters that callers pass have hooks, and a plan is plain data.
+  const plainTools = tools.map(({ id, install, name, minNode }) => ({ id, install, name, minNode }));
+  return { kind, tag: tagOf(signature), signature, recipe, repoRoot, tools: plainTools, warnings: [] };
 }

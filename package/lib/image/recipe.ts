@@ -2,7 +2,9 @@
 export interface Recipe {
   /** The Dockerfile's text. */
   dockerfile: string;
-  /** The images that it starts from, as far as they can be told without building. */
+  /** The part that is the user's to change: the generated or saved recipe, or the whole of a custom Dockerfile. */
+  editable: string;
+  /** The images that it starts from, as far as they can be told without building. In ours, the base is first. */
   bases: string[];
   args: Record<string, string>;
   context: GeneratedContext | RepositoryContext;
@@ -22,6 +24,9 @@ export interface RepositoryContext {
 
 export interface ImageTool {
   id: string;
+  name?: string | undefined;
+  /** The oldest Node that it runs on, such as `22.19`. */
+  minNode?: string | undefined;
   install: { type: 'npm'; cmd: string };
 }
 

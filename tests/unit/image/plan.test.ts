@@ -49,7 +49,7 @@ test('the tag follows the registry and the authorities, but not the proxy, the h
 });
 
 test('a given image wins over a Dockerfile', () => {
-  expect(plan(hostWith(), { image: 'app:1', dockerfile: 'missing' })).toEqual({ kind: 'given', tag: 'app:1' });
+  expect(plan(hostWith(), { image: 'app:1', dockerfile: 'missing' })).toMatchObject({ kind: 'given', tag: 'app:1' });
 });
 
 test('a custom Dockerfile gets the build arguments, and its tag follows the files that it copies', () => {

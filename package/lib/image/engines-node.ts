@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import intersects from 'semver/ranges/intersects.js';
+import validRange from 'semver/ranges/valid.js';
+import { printable } from '../host/text.ts';
+import { readIfPossible } from './host-file.ts';
+import { type RuntimeName, RUNTIMES } from './runtimes.ts';
+
+const NODE_RUNTIMES = ['node24', 'node22', 'node20'] as const;
+
+/** Warns when the Node on PATH cannot be one that the repository's package.json asks for. */
+export function enginesWarnings(repoRoot: string, onPath: RuntimeName): string[] {
+  const range = wantedNode(readIfPossible(join(repoRoot, 'package.json')));
+  if (range === undefined || !validRange(range)) return [];
+  const fits = (name: RuntimeName) => intersects(range, `${RUNTIMES[name].major}.x`);
+  if (fits(onPath)) return [];
+  const better = NODE_RUNTIMES.find(fits);
+  const next = better
+    ? `Put "${better}" first in sandbox.runtimes.`
+    : 'Name an image that has it in sandbox.baseImage.';
+  return [`package.json wants Node ${printable(range)} (engines.node), but the sandbox runs ${onPath}. ${next}`];
+}
+
+function wantedNode(text: string): string | undefined {
+  if (!text.includes('"engines"')) return undefined;
+  try {
+    const range = (JSON.parse(text) as { engines?: { node?: unknown } | null } | null)?.engines?.node;
+    return typeof range === 'string' ? range : undefined;
+  } catch {
+    // The project's own tools report a broken package.json better than we can.
+    return undefined;
+  }
+}

@@ -1,0 +1,2 @@
+FROM {{from}}
+USER root

@@ -1,0 +1,2 @@
+COPY --from={{stage}} /usr/local/ {{home}}/
+RUN {{home}}/bin/node --version
