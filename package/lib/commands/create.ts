@@ -1,9 +1,11 @@
+import { usageError } from '../host/errors.ts';
 import { withTilde } from '../host/paths.ts';
 import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
 import type { Context } from '../sandbox/context.ts';
-import { create, planCreate, type CreatePlan, type CreateRequest } from '../sandbox/create.ts';
+import { create } from '../sandbox/create.ts';
 import { description, describeRunning } from '../sandbox/describe.ts';
+import { planCreate, type CreatePlan, type CreateRequest } from '../sandbox/plan-create.ts';
 import type { Command, Outcome } from './command.ts';
 import { facts } from './layout.ts';
 
@@ -12,6 +14,8 @@ export const run: Command = async (input, context) => {
   const request: CreateRequest = {
     ref,
     base,
+    provider: providerChain(input.text('provider')),
+    skipRefresh: input.has('no-refresh'),
     flags: {
       cpu: input.positiveNumber('cpu'),
       memoryGiB: input.positiveNumber('memory'),
@@ -35,6 +39,12 @@ export const run: Command = async (input, context) => {
     text: `${headline}\n${summary}\nNext: ${style.cyan(`ai sandbox enter ${sandbox.ref}`)}`,
   };
 };
+
+function providerChain(text: string | undefined): string[] | undefined {
+  const names = text?.split(',').map((name) => name.trim());
+  if (names?.includes('')) throw usageError(`--provider takes names with commas between them, not "${text}".`);
+  return names;
+}
 
 function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan): Outcome {
   const { spec, agents, env, config } = blueprint;
@@ -60,6 +70,7 @@ function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan):
   const from = origin.track ? `${origin.track}/${branch}` : described.base;
   const plan = facts([
     ['Branch', origin.isNew ? `${branch}, new from ${from}` : branch],
+    ['Provider', blueprint.provider.id],
     ['Container', spec.name],
     ['Image', spec.image],
     [

@@ -2,12 +2,15 @@ import { SandboxError } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 import { didYouMean } from '../host/text.ts';
 import { dockerProvider } from './docker/docker.ts';
+import { podmanProvider } from './podman/podman.ts';
 import type { Provider, ProviderSettings } from './provider.ts';
 
-const PROVIDERS = new Map<string, (host: Host, settings: ProviderSettings) => Provider>([['docker', dockerProvider]]);
+const PROVIDERS = new Map<string, (host: Host, settings: ProviderSettings) => Provider>([
+  ['docker', dockerProvider],
+  ['podman', podmanProvider],
+]);
 
-export const DEFAULT_CHAIN: readonly string[] = ['docker'];
-export const DEFAULT_PROVIDER: string = 'docker';
+export const DEFAULT_CHAIN: readonly string[] = ['docker', 'podman'];
 
 export function getProvider(id: string, host: Host, settings: ProviderSettings = {}): Provider {
   const create = PROVIDERS.get(id);

@@ -4,6 +4,7 @@ import type { Repository } from '../git/repository.ts';
 import { allFinished } from '../host/errors.ts';
 import { ensureImage } from '../image/ensure.ts';
 import type { ImagePlan } from '../image/plan.ts';
+import type { ChosenProvider } from '../providers/chain.ts';
 import type { ContainerSpec, EngineFacts, Provider } from '../providers/provider.ts';
 import type { Context } from './context.ts';
 import { privateEnvironment } from './environment.ts';
@@ -35,18 +36,28 @@ export async function drawBlueprint(
   context: Context,
   subject: Subject,
   wishes: Wishes,
-  provider: Provider,
+  choosing: Promise<ChosenProvider>,
 ): Promise<Blueprint> {
   const { host } = context;
   const { repository, flags } = subject;
   const { agents, config } = wishes;
+  const [{ provider, facts: engine }, gitSettings] = await allFinished([choosing, readSettings(repository.commonDir)]);
   const env = privateEnvironment(host, { agents, entries: config.sandbox.env, inheritProxy: flags.inheritProxy });
-  const [engine, gitSettings] = await allFinished([provider.probe(), readSettings(repository.commonDir)]);
   const image = imageFor(context, repository, wishes, engine);
   const spec = planContainer(host, { ...subject, image: image.tag, user: engine.ids, limits: flags, agents });
   const gitconfig = sanitizedGitconfig(host, repository.root, gitSettings);
   return { ...wishes, provider, engine, image, spec, env, gitSettings, gitconfig };
 }
 
-export const provideImage = (context: Context, { image, provider, buildProxy, engine }: Blueprint) =>
-  ensureImage(image, { ...context, store: provider.images, buildProxy, hostAlias: engine.hostAlias });
+export const provideImage = (
+  context: Context,
+  { image, provider, buildProxy, engine, config }: Blueprint,
+  { skipRefresh }: { skipRefresh: boolean },
+) =>
+  ensureImage(image, {
+    ...context,
+    store: provider.images,
+    buildProxy,
+    hostAlias: engine.hostAlias,
+    refresh: { intervalDays: config.sandbox.refreshIntervalDays, skip: skipRefresh },
+  });

@@ -1,5 +1,5 @@
 import { ensureImage } from '../image/ensure.ts';
-import { DEFAULT_PROVIDER, getProvider } from '../providers/registry.ts';
+import { chooseEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
 import { lookAround, requireRepository } from './lookup.ts';
 import { imageFor, readWishes } from './wishes.ts';
@@ -20,8 +20,7 @@ export async function rebuild(
     buildProxy: inheritBuildProxy ? 'required' : 'off',
     mayAsk: true,
   });
-  const provider = getProvider(DEFAULT_PROVIDER, context.host);
-  const engine = await provider.probe();
+  const { provider, facts: engine } = await chooseEngine(context, wishes.config.sandbox, { mayAsk: true });
   const plan = imageFor(context, repository, wishes, engine);
   const { built } = await ensureImage(plan, {
     ...context,

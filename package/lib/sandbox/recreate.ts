@@ -3,6 +3,7 @@ import { installPointer } from '../git/pointer.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
 import { boot } from './boot.ts';
+import { recordedEngine } from './choose-engine.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
@@ -11,10 +12,15 @@ import { runSetup } from './setup.ts';
 import { readWishes } from './wishes.ts';
 
 /** The container that today's config asks for, with the flags that the sandbox was made with. */
-export async function blueprintFor({ context, record, provider }: Sandbox): Promise<Blueprint> {
+export async function blueprintFor({ context, record }: Sandbox): Promise<Blueprint> {
   const buildProxy = record.flags.inheritBuildProxy ? 'if-set' : 'off';
   const wishes = await readWishes(context, record.repository, { buildProxy, mayAsk: true });
-  return drawBlueprint(context, record, wishes, provider);
+  return drawBlueprint(
+    context,
+    record,
+    wishes,
+    recordedEngine(context, record, wishes.config.sandbox, { mayAsk: true }),
+  );
 }
 
 export const isOutdated = ({ record }: Sandbox, { spec }: Blueprint): boolean =>
@@ -30,7 +36,7 @@ export async function replaceContainer(
   const { agents, env, spec, config } = blueprint;
   const before = sandbox.record;
   await runHooks('prepare', agents, () => ({ host: context.host, env }), context.reporter);
-  await provideImage(context, blueprint);
+  await provideImage(context, blueprint, { skipRefresh: true });
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
     if (old) await provider.stop(old.id);
     // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.

@@ -12,6 +12,8 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
       'inherit-proxy': { short: 'P', help: 'Give the sandbox your proxy variables, read again at each entry' },
       cpu: { value: 'n', help: 'Limit the container to this many CPUs' },
       memory: { value: 'GiB', help: 'Limit its memory' },
+      provider: { value: 'a,b', help: 'The providers to try, in order; by default docker,podman' },
+      'no-refresh': { help: 'Use the image as it is, even if its scheduled refresh is due' },
       'dry-run': { help: 'Print the plan, and change nothing' },
       ...json,
     },

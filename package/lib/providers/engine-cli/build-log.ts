@@ -9,13 +9,13 @@ interface Section {
 
 const KEPT_LINES = 20;
 const MAX_STEP_LENGTH = 100;
-const CLASSIC_STEP = /^Step (\d+\/\d+) : (.*)/;
+const CLASSIC_STEP = /^(?:Step|(?:\[\d+\/\d+\] )?STEP) (\d+\/\d+) ?: (.*)/;
 const BUILDKIT_LINE = /^#(\d+) (.*)/;
 /** Starts what a step's own program printed, as opposed to BuildKit's word on that step. */
 const ELAPSED_TIME = /^\d+\.\d+(?: |$)/;
 const BUILDKIT_STEP = /^\[(?:\S+ +)*? *(\d+\/\d+)\] (.*)/;
 
-/** Follows the output of BuildKit, whose steps run side by side under numbers, or of the classic builder. */
+/** Follows the output of BuildKit, whose steps run side by side under numbers, or of the classic builder or Podman. */
 export class BuildLog {
   readonly #onStep: Progress;
   readonly #numbered = new Map<string, Section>();

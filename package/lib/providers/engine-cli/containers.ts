@@ -6,7 +6,10 @@ import type { ContainerInfo, Provider } from '../provider.ts';
 import { type EngineClient, pairFlags, SLOW_MS } from './client.ts';
 import { userFlag } from './run-args.ts';
 
-type ContainerCommands = Pick<Provider, 'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'rename' | 'logs'>;
+export type ContainerCommands = Pick<
+  Provider,
+  'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'rename' | 'logs'
+>;
 
 /** `ps` joins all labels with commas and escapes nothing, so each one has to be asked for by name. */
 const REPORTED_LABELS = ['ai-sandbox.id', 'ai-sandbox.project', 'ai-sandbox.branch', 'ai-sandbox.state'];
@@ -38,7 +41,8 @@ export function containerCommands(client: EngineClient): ContainerCommands {
     async start(container) {
       const result = await client.attempt(['start', container], { timeoutMs: SLOW_MS });
       if (result.exitCode === 0) return;
-      if (!/paused container/.test(result.stderr)) throw programFailed(`${client.program} start`, result);
+      if (!/paused container|must be in Created or Stopped state/.test(result.stderr))
+        throw programFailed(`${client.program} start`, result);
       await client.run(['unpause', container]);
     },
     stop: (container) => unlessGone(['stop', '-t', String(STOP_GRACE_S), container]),
@@ -53,12 +57,14 @@ export function containerCommands(client: EngineClient): ContainerCommands {
   };
 }
 
+export const labelFilters = (labels: Record<string, string>): string[] =>
+  Object.entries(labels).map(([key, value]) => `--filter=label=${key}=${value}`);
+
 async function list(client: EngineClient, wanted: Record<string, string>): Promise<ContainerInfo[]> {
   const keys = [...new Set([...REPORTED_LABELS, ...Object.keys(wanted)])];
   const fields = ['.ID', '.Names', '.State', ...keys.map((key) => `(.Label ${JSON.stringify(key)})`)];
   const format = `[${fields.map((field) => `{{json ${field}}}`).join(',')}]`;
-  const filters = Object.entries(wanted).map(([key, value]) => `--filter=label=${key}=${value}`);
-  const rows = await client.run(['ps', '--all', '--no-trunc', ...filters, '--format', format]);
+  const rows = await client.run(['ps', '--all', '--no-trunc', ...labelFilters(wanted), '--format', format]);
   return nonEmptyLines(rows).map((row) => {
     const [id, names, state, ...values] = JSON.parse(row) as [string, string, string, ...string[]];
     const labels = keys.map((key, index) => [key, values[index] ?? ''] as const).filter(([, value]) => value);

@@ -5,14 +5,14 @@ import { type EngineClient, pairFlags } from './client.ts';
 export type OneOffSpec = Pick<ContainerSpec, 'image' | 'command' | 'mounts'>;
 
 /** Threads count too, so this leaves room for a JVM or a browser while it still stops a fork bomb. */
-const MAX_PROCESSES = 8192;
+export const PROCESS_LIMIT = '--pids-limit=8192';
 /** What root needs for apt: to unpack files for any owner, and to download as the user _apt. */
 const CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETGID', 'SETUID'];
 
 const CONFINEMENT = [
   '--init',
   '--security-opt=no-new-privileges',
-  `--pids-limit=${MAX_PROCESSES}`,
+  PROCESS_LIMIT,
   '--cap-drop=ALL',
   ...CAPABILITIES.map((capability) => `--cap-add=${capability}`),
 ];

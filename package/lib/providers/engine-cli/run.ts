@@ -3,14 +3,13 @@ import { randomToken } from '../../host/files.ts';
 import { programFailed, type RunResult } from '../../host/process.ts';
 import type { ContainerSpec } from '../provider.ts';
 import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, SLOW_MS } from './client.ts';
-import { containerCommands } from './containers.ts';
-
+import { containerCommands, type ContainerCommands } from './containers.ts';
 import { oneOffArgs, type OneOffSpec, sandboxArgs } from './run-args.ts';
 
 /** Marks the container of one `run`. After a failure its name proves nothing: the name may have been the clash. */
 const ATTEMPT_LABEL = 'ai-sandbox.attempt';
 const CPU_LIMIT_REFUSED = /range of CPUs is from [\d.]+ to ([\d.]+)|NanoCPUs can not be set/i;
-const FOLDER_NOT_SHARED = /bind source path does not exist|mounts denied|is not shared from/i;
+const FOLDER_NOT_SHARED = /bind source path does not exist|mounts denied|is not shared from|statfs .*: no such file/i;
 
 export async function createContainer(
   client: EngineClient,
@@ -23,7 +22,7 @@ export async function createContainer(
 
   const { cpu, ...limits } = spec.limits;
   const refusal = CPU_LIMIT_REFUSED.exec(result.stderr);
-  if (cpu === undefined || !refusal) throw notShared(result) ?? cannotStart(spec.name, result);
+  if (cpu === undefined || !refusal) throw notShared(result) ?? cannotStart(client, spec.name, result);
   const { id, warnings } = await createContainer(client, { ...spec, limits }, withheld);
   const reason = refusal[1] ? `the engine has only ${Number(refusal[1])}` : 'the engine cannot limit CPU use';
   return { id, warnings: [`The CPU limit of ${cpu} was not applied: ${reason}.`, ...warnings] };
@@ -34,18 +33,23 @@ export async function runOnce(client: EngineClient, spec: OneOffSpec, withheld: 
   if (result.exitCode !== 0) throw notShared(result) ?? programFailed(spec.command[0], result);
 }
 
+interface RunSettings {
+  unset: readonly string[];
+  timeoutMs: number;
+  containers?: ContainerCommands;
+}
+
 /** One `run` that leaves no container when it fails. A variable that is named but has no value stays unset inside. */
-async function attemptRun(
+export async function attemptRun(
   client: EngineClient,
   args: string[],
-  { unset, timeoutMs }: { unset: readonly string[]; timeoutMs: number },
+  { unset, timeoutMs, containers = containerCommands(client) }: RunSettings,
 ): Promise<RunResult> {
   const attempt = randomToken();
   const env = Object.fromEntries(unset.map((name) => [name, undefined]));
   const flags = [`--label=${ATTEMPT_LABEL}=${attempt}`, ...nameFlags('--env', unset)];
   const result = await client.attempt(['run', ...flags, ...args], { env, timeoutMs });
   if (result.exitCode !== 0) {
-    const containers = containerCommands(client);
     for (const { id } of await containers.list({ [ATTEMPT_LABEL]: attempt })) await containers.remove(id);
   }
   return result;
@@ -55,7 +59,7 @@ async function attemptRun(
 const discardedLimits = (stderr: string): string[] =>
   [...stderr.matchAll(/^WARNING: (.*discarded.*)$/gim)].map(([, warning = '']) => warning);
 
-function notShared({ stderr }: RunResult): SandboxError | undefined {
+export function notShared({ stderr }: RunResult): SandboxError | undefined {
   if (!FOLDER_NOT_SHARED.test(stderr)) return undefined;
   const message =
     "The engine cannot see this machine's folders: it runs on another machine, or in a VM that does not share them.";
@@ -65,10 +69,10 @@ function notShared({ stderr }: RunResult): SandboxError | undefined {
   });
 }
 
-const cannotStart = (name: string, { stderr }: RunResult) =>
+export const cannotStart = ({ program }: EngineClient, name: string, { stderr }: RunResult, advice?: string) =>
   new SandboxError('CONTAINER_FAILED', `The engine could not start the container ${name}.`, {
     detail: engineSaid(stderr),
     next: /name .* is already in use/.test(stderr)
-      ? `Rename or remove the other container: docker rename ${name} ${name}-old`
-      : 'Correct what the engine reports, then run the command again.',
+      ? `Rename or remove the other container: ${program} rename ${name} ${name}-old`
+      : (advice ?? 'Correct what the engine reports, then run the command again.'),
   });

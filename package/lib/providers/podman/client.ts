@@ -1,0 +1,20 @@
+import type { Host } from '../../host/paths.ts';
+import { engineClient, type EngineClient } from '../engine-cli/client.ts';
+import { connectionError, engineHung, engineMissing } from './errors.ts';
+
+/** Podman has no daemon, so a call that only reads waits for the storage lock that a build or a create holds. */
+const QUICK_MS = 120_000;
+
+export const podmanClient = (host: Host): EngineClient =>
+  engineClient(
+    host,
+    {
+      program: 'podman',
+      command: (args) => ['podman', ...args],
+      path: (path) => path,
+      missing: (cause) => engineMissing(host, cause),
+      hung: engineHung,
+      unreachable: (stderr) => connectionError(host, stderr),
+    },
+    QUICK_MS,
+  );

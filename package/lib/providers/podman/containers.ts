@@ -1,0 +1,30 @@
+import type { EngineClient } from '../engine-cli/client.ts';
+import { containerCommands, type ContainerCommands, labelFilters } from '../engine-cli/containers.ts';
+
+interface Listed {
+  Id: string;
+  Names: string[];
+  State: string;
+  Labels: Record<string, string> | null;
+}
+
+export function podmanContainers(client: EngineClient): ContainerCommands {
+  const shared = containerCommands(client);
+  return {
+    ...shared,
+    async list(labels) {
+      const json = await client.run(['ps', '--all', ...labelFilters(labels), '--format=json']);
+      return (JSON.parse(json) as Listed[]).map(({ Id, Names, State, Labels }) => ({
+        id: Id,
+        name: Names[0] ?? Id,
+        running: State === 'running',
+        labels: Labels ?? {},
+      }));
+    },
+    execCommand(container, request) {
+      const [program, ...args] = shared.execCommand(container, request);
+      // Podman's warnings would end up among the command's own output.
+      return [program, ...args.toSpliced(1, 0, '--log-level=error')];
+    },
+  };
+}

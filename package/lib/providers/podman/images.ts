@@ -1,0 +1,67 @@
+import { SandboxError } from '../../host/errors.ts';
+import type { BuildRequest, ImageStore } from '../../host/images.ts';
+import { programFailed } from '../../host/process.ts';
+import { type EngineClient, SLOW_MS } from '../engine-cli/client.ts';
+import { imageStore } from '../engine-cli/images.ts';
+import type { PodmanInfo } from './info.ts';
+import { machineFlags } from './machine-flags.ts';
+import { qualified } from './names.ts';
+
+const IN_USE = /image is in use by a container/i;
+const UNRESOLVED = /short-name .*(?:did not resolve|cannot prompt)/;
+const BASE_OF_STEP = /: FROM (?:--\S+ )*(\S+)/i;
+const NAME_IN_LOG = /short-name "([^"]+)"/;
+
+export function podmanImages(client: EngineClient, info: () => Promise<PodmanInfo>): ImageStore {
+  const shared = imageStore(inDockersWords(client, info));
+
+  const pull: ImageStore['pull'] = (reference, options) =>
+    shared.pull(qualified(reference), options).catch((error: unknown) => {
+      if (!(error instanceof SandboxError) || error.code !== 'PULL_FAILED') throw error;
+      const next = 'Check the name, your login (podman login) and your proxy variables.';
+      throw new SandboxError(error.code, `Cannot pull the image ${reference}.`, { detail: error.detail, next });
+    });
+
+  /** A Dockerfile's short names that Podman cannot place are pulled as Docker would, each once. */
+  async function build(request: BuildRequest, pulled: string[]): Promise<void> {
+    try {
+      await shared.build(request);
+    } catch (error) {
+      const name = unresolvedName(error);
+      if (!name || pulled.includes(name)) throw error;
+      await pull(name, { progress: request.onStep, signal: request.signal });
+      await build(request, [...pulled, name]);
+    }
+  }
+
+  return {
+    ...shared,
+    pull,
+    build: (request) => build(request, []),
+    // With --force, Podman would also remove the containers that use the image.
+    async remove(reference) {
+      const result = await client.attempt(['image', 'rm', '--ignore', '--', reference], { timeoutMs: SLOW_MS });
+      if (result.exitCode === 0) return;
+      if (!IN_USE.test(result.stderr)) throw programFailed('podman image rm', result);
+      await client.run(['untag', '--', reference, reference]);
+    },
+  };
+}
+
+function unresolvedName(error: unknown): string | undefined {
+  if (!(error instanceof SandboxError) || !UNRESOLVED.test(error.detail ?? '')) return undefined;
+  return NAME_IN_LOG.exec(error.detail ?? '')?.[1] ?? BASE_OF_STEP.exec(error.message)?.[1];
+}
+
+/** Makes Podman build as Docker does, and report a missing image in the words that the shared code knows. */
+function inDockersWords(client: EngineClient, info: () => Promise<PodmanInfo>): EngineClient {
+  return {
+    ...client,
+    async attempt(args, options) {
+      // The OCI format has no SHELL or HEALTHCHECK.
+      const flags = args[0] === 'build' ? ['--format=docker', '--layers', ...machineFlags(await info())] : [];
+      const result = await client.attempt(args.toSpliced(1, 0, ...flags), options);
+      return { ...result, stderr: result.stderr.replace('image not known', 'no such image') };
+    },
+  };
+}

@@ -1,0 +1,53 @@
+import type { EngineClient } from '../engine-cli/client.ts';
+import { engineBroken, engineTooOld, noSubordinateIds } from './errors.ts';
+
+export interface PodmanInfo {
+  version: string;
+  rootless: boolean;
+  /** Whether the containers run in a Podman machine, or behind another service. */
+  remote: boolean;
+  runtime: string;
+  cpus: number;
+  /** The cgroup controllers with which it can limit a container. */
+  controllers: string[];
+}
+
+/** The parts of `podman info` that we read. */
+interface Report {
+  version?: { Version?: string };
+  host?: {
+    cpus?: number;
+    cgroupVersion?: string;
+    cgroupControllers?: string[] | null;
+    serviceIsRemote?: boolean;
+    ociRuntime?: { name?: string };
+    security?: { rootless?: boolean };
+    idMappings?: { uidmap?: unknown[] | null };
+  };
+}
+
+export async function readInfo(client: EngineClient): Promise<PodmanInfo> {
+  const { exitCode, stdout, stderr } = await client.attempt(['info', '--format=json']);
+  const { version: { Version: version } = {}, host } = exitCode === 0 ? parseReport(stdout) : {};
+  if (!version || !host) throw engineBroken(stderr || stdout);
+  if (Number.parseInt(version) < 4) throw engineTooOld(version);
+  const rootless = host.security?.rootless ?? false;
+  if (rootless && host.idMappings?.uidmap?.length === 1) throw noSubordinateIds();
+  return {
+    version,
+    rootless,
+    remote: host.serviceIsRemote ?? false,
+    runtime: host.ociRuntime?.name ?? '',
+    cpus: host.cpus ?? Infinity,
+    controllers: rootless && host.cgroupVersion === 'v1' ? [] : (host.cgroupControllers ?? []),
+  };
+}
+
+function parseReport(json: string): Report {
+  try {
+    return (JSON.parse(json) as Report | null) ?? {};
+  } catch (error) {
+    if (error instanceof SyntaxError) return {};
+    throw error;
+  }
+}

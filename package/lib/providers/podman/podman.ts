@@ -1,0 +1,29 @@
+import type { Host } from '../../host/paths.ts';
+import type { Provider } from '../provider.ts';
+import { podmanClient } from './client.ts';
+import { podmanContainers } from './containers.ts';
+import { podmanImages } from './images.ts';
+import { type PodmanInfo, readInfo } from './info.ts';
+import { createContainer, runOnce } from './run.ts';
+
+export function podmanProvider(host: Host): Provider {
+  const client = podmanClient(host);
+  let known: PodmanInfo | undefined;
+  const info = async () => (known ??= await readInfo(client));
+  return {
+    id: 'podman',
+    images: podmanImages(client, info),
+    async probe() {
+      known = await readInfo(client);
+      return {
+        version: known.version,
+        ids: { uid: host.uid, gid: host.gid },
+        // On Linux this name leads to the host's outer address, not to its loopback.
+        hostAlias: host.platform === 'linux' ? undefined : 'host.containers.internal',
+      };
+    },
+    createContainer: async (spec) => createContainer(client, await info(), spec),
+    runOnce: async (spec) => runOnce(client, await info(), spec),
+    ...podmanContainers(client),
+  };
+}

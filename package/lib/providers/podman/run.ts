@@ -1,0 +1,39 @@
+import { programFailed } from '../../host/process.ts';
+import { type EngineClient, NO_TIME_LIMIT } from '../engine-cli/client.ts';
+import { oneOffArgs, type OneOffSpec, PROCESS_LIMIT, sandboxArgs } from '../engine-cli/run-args.ts';
+import { attemptRun, cannotStart, notShared } from '../engine-cli/run.ts';
+import type { ContainerSpec } from '../provider.ts';
+import { podmanContainers } from './containers.ts';
+import { startAdvice } from './errors.ts';
+import type { PodmanInfo } from './info.ts';
+import { applicableLimits } from './limits.ts';
+import { machineFlags } from './machine-flags.ts';
+
+/** The first rootless container of an image waits for a copy of it with other owners. */
+const CREATE_MS = 600_000;
+
+export async function createContainer(
+  client: EngineClient,
+  info: PodmanInfo,
+  spec: ContainerSpec,
+): Promise<{ id: string; warnings: string[] }> {
+  const { limits, warnings } = applicableLimits(spec.limits, info);
+  const result = await run(client, info, sandboxArgs(client, { ...spec, limits }), CREATE_MS);
+  if (result.exitCode === 0) return { id: result.stdout.trim(), warnings };
+  throw notShared(result) ?? cannotStart(client, spec.name, result, startAdvice(result.stderr));
+}
+
+export async function runOnce(client: EngineClient, info: PodmanInfo, spec: OneOffSpec): Promise<void> {
+  const result = await run(client, info, oneOffArgs(client, spec), NO_TIME_LIMIT);
+  if (result.exitCode !== 0) throw notShared(result) ?? programFailed(spec.command[0], result);
+}
+
+function run(client: EngineClient, info: PodmanInfo, args: string[], timeoutMs: number) {
+  const flags = [
+    ...machineFlags(info),
+    // Podman's own entry for the host user would be mounted over /etc/passwd, where ours has to go.
+    ...(info.rootless ? ['--userns=keep-id', '--passwd=false'] : []),
+    ...(info.controllers.includes('pids') ? args : args.toSpliced(args.indexOf(PROCESS_LIMIT), 1)),
+  ];
+  return attemptRun(client, flags, { unset: [], timeoutMs, containers: podmanContainers(client) });
+}

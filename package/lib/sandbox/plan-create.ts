@@ -1,0 +1,137 @@
+import { existsSync } from 'node:fs';
+import { projectName } from '../config/project.ts';
+import { checkBranchName, planBranch, resolveBase } from '../git/branch-plan.ts';
+import { readHostRefs, refsFingerprint, type HostRefs } from '../git/host-refs.ts';
+import { namingFolder, type Location } from '../git/repository.ts';
+import { allFinished, SandboxError } from '../host/errors.ts';
+import { listFolder } from '../host/files.ts';
+import { listed } from '../host/text.ts';
+import { drawBlueprint, type Blueprint } from './blueprint.ts';
+import { chooseEngine, recordedEngine } from './choose-engine.ts';
+import type { Context } from './context.ts';
+import { branchOf, lookAround, matchRef, requireRepository } from './lookup.ts';
+import { sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
+import { containerRecord } from './plan.ts';
+import { RECORD_VERSION, type CreateFlags, type SandboxRecord } from './record.ts';
+import { Sandbox } from './sandbox.ts';
+import { settleAll } from './unfinished.ts';
+import { readWishes } from './wishes.ts';
+
+export interface CreateRequest {
+  ref: string;
+  base: string | undefined;
+  flags: CreateFlags;
+  /** The providers to try, in place of the configured ones. */
+  provider?: string[] | undefined;
+  /** Uses the image as it is, even if its scheduled refresh is due. */
+  skipRefresh?: boolean;
+}
+
+export interface CreatePlan {
+  /** With the record that create would write, or the one that is there. */
+  sandbox: Sandbox;
+  exists: boolean;
+  blueprint: Blueprint;
+  refs: HostRefs;
+  location: Location;
+  /** Tells whether `refs` is still current. */
+  fingerprint: string | undefined;
+}
+
+/** Everything that create would refuse, it refuses here. Nothing changes, unless the user approves a trust request. */
+export async function planCreate(
+  context: Context,
+  request: CreateRequest,
+  { mayAsk }: { mayAsk: boolean },
+): Promise<CreatePlan> {
+  const { host } = context;
+  checkBranchName(branchOf(request.ref));
+  const around = await lookAround(context);
+  const location = requireRepository(context, around);
+  const match = matchRef(context, around, request.ref);
+  const existing = match && around.own.includes(match) ? match.record : undefined;
+  const repository = { commonDir: location.commonDir, root: location.root };
+  const wishes = await readWishes(context, repository, {
+    buildProxy: request.flags.inheritBuildProxy ? 'required' : existing?.flags.inheritBuildProxy ? 'if-set' : 'off',
+    mayAsk,
+  });
+
+  const branch = existing?.branch ?? branchOf(request.ref);
+  const id = existing?.id ?? sandboxId(host, repository.commonDir, branch);
+  const project = existing?.project ?? projectName(wishes.config.project, namingFolder(repository));
+  const kept = existing?.phase === 'ready' ? existing : undefined;
+  const inheritProxy =
+    request.flags.inheritProxy || wishes.config.sandbox.proxy === 'inherit' || Boolean(kept?.flags.inheritProxy);
+  const subject = { id, project, branch, repository, flags: { ...(kept?.flags ?? request.flags), inheritProxy } };
+  const { sandbox: settings } = wishes.config;
+  const choosing = kept
+    ? recordedEngine(context, kept, settings, { mayAsk })
+    : chooseEngine(
+        context,
+        { ...settings, provider: request.provider ?? settings.provider },
+        { mayAsk, limits: request.flags },
+      );
+
+  const fingerprint = refsFingerprint(repository.commonDir);
+  const readingRefs = readHostRefs(location.gitDir);
+  const [refs, base, blueprint] = await allFinished([
+    readingRefs,
+    readingRefs.then((read) => kept?.base ?? resolveBase(location, read, request.base ?? wishes.config.sandbox.base)),
+    drawBlueprint(context, subject, wishes, choosing),
+  ]);
+  const paths = sandboxPaths(host, subject);
+  const { worktree } = paths;
+  refuseLeftovers(paths);
+  const record: SandboxRecord = kept ?? {
+    version: RECORD_VERSION,
+    ...subject,
+    createdAt: new Date().toISOString(),
+    base,
+    origin: planBranch(
+      { branch, base, baseWasTyped: request.base !== undefined, repository: location, worktree },
+      refs,
+      blueprint.gitSettings,
+    ),
+    provider: blueprint.provider.id,
+    engine: blueprint.engine.engine,
+    mode: 'container',
+    platform: null,
+    phase: 'creating',
+    container: containerRecord(blueprint.spec),
+    agents: wishes.agents.map((agent) => agent.id),
+    setup: 'pending',
+  };
+  if (mayAsk) await settleAll(around.own.filter((other) => other !== match));
+  return { sandbox: new Sandbox(context, record), exists: kept !== undefined, blueprint, refs, location, fingerprint };
+}
+
+/** Undoing a create deletes these folders, so they must not hold anything from before. */
+function refuseLeftovers({ worktree, git, record }: SandboxPaths): void {
+  const leftovers = [worktree, git].filter((folder) => listFolder(folder).length > 0);
+  if (leftovers.length === 0 || existsSync(record)) return;
+  throw new SandboxError(
+    'LEFTOVERS',
+    `An earlier sandbox of this branch has lost its record, and left:\n${listed(leftovers)}`,
+    {
+      next: 'They may hold work. Move them away, then create the sandbox again.',
+    },
+  );
+}
+
+/** A build, or a wait for the lock, may have taken long enough for the branch to move or the sandbox to go. */
+export async function freshened(context: Context, request: CreateRequest, plan: CreatePlan): Promise<CreatePlan> {
+  const { sandbox, location, blueprint } = plan;
+  if (plan.exists) return planCreate(context, request, { mayAsk: false });
+  if (plan.fingerprint !== undefined && plan.fingerprint === refsFingerprint(location.commonDir)) return plan;
+  const refs = await readHostRefs(location.gitDir);
+  const base = await resolveBase(location, refs, request.base ?? blueprint.config.sandbox.base);
+  const wanted = {
+    branch: sandbox.record.branch,
+    base,
+    baseWasTyped: request.base !== undefined,
+    repository: location,
+    worktree: sandbox.paths.worktree,
+  };
+  sandbox.record = { ...sandbox.record, base, origin: planBranch(wanted, refs, blueprint.gitSettings) };
+  return { ...plan, refs };
+}
