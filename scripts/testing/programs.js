@@ -20,16 +20,16 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
 export const say = (message) => console.error(`test: ${message}`);
 
 /** Runs a program with its output on ours, and returns its exit code. */
-export async function run([file, ...args], env = process.env) {
+export async function run([file, ...args], env = process.env, { cwd = ROOT, stdin = 'ignore' } = {}) {
   interruption.signal.throwIfAborted();
-  const child = spawn(file, args, { cwd: ROOT, env, stdio: ['ignore', 'inherit', 'inherit'] });
+  const child = spawn(file, args, { cwd, env, stdio: [stdin, 'inherit', 'inherit'] });
   running.add(child);
   const [code, signal] = await once(child, 'exit').finally(() => running.delete(child));
   return code ?? 128 + constants.signals[signal];
 }
 
-export async function must(argv, env) {
-  const code = await run(argv, env);
+export async function must(argv, env, options) {
+  const code = await run(argv, env, options);
   if (code !== 0) throw new Error(`${argv.join(' ')} exited with ${code}.`);
 }
 

@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
+import type { ChainSettings } from './chain.ts';
 import { subordinateIdsCommand } from './subordinate-ids.ts';
 
 export interface InstallStep {
@@ -35,7 +36,7 @@ const apt = (...packages: string[]): InstallStep[] => [
 const BASE_BUILDER = 'mmdebstrap';
 const APT_ENGINE = ['podman', 'runc', 'catatonit', 'uidmap', 'slirp4netns', 'fuse-overlayfs', 'ca-certificates'];
 // Podman 5 needs passt, which older releases do not carry. A pattern that matches nothing is no error.
-const APT_NETWORK = ['iptables', 'nftables', '?exact-name(passt)', '?exact-name(aardvark-dns)'];
+const APT_NETWORK = ['iptables', 'nftables', '?exact-name(passt)'];
 
 const MANAGERS: readonly PackageManager[] = [
   {
@@ -56,10 +57,10 @@ const MANAGERS: readonly PackageManager[] = [
   },
 ];
 
-/** The programs that each system's installation puts on PATH. */
-const INSTALLED: Partial<Record<NodeJS.Platform, readonly string[]>> = {
-  linux: ['podman'],
-  darwin: ['colima', 'docker'],
+/** What each system's installation puts on PATH, and the settings that would use it. */
+const OUTCOMES: Partial<Record<NodeJS.Platform, { programs: readonly string[]; provider: string; engine: string }>> = {
+  linux: { programs: ['podman'], provider: 'podman', engine: 'native' },
+  darwin: { programs: ['colima', 'docker'], provider: 'docker', engine: 'colima' },
 };
 
 const ADVICE: Partial<Record<NodeJS.Platform, string>> = {
@@ -79,7 +80,14 @@ export function engineInstallation(host: Host): Installation | undefined {
 
 /** Whether the engine that we would install is there, so that installing it again would mend nothing. */
 export const hasInstallableEngine = (host: Host): boolean =>
-  INSTALLED[host.platform]?.every((program) => isOnPath(host, program)) ?? false;
+  OUTCOMES[host.platform]?.programs.every((program) => isOnPath(host, program)) ?? false;
+
+/** Whether these settings ask for another engine than the one that we would install. */
+export function wantsAnotherEngine({ platform }: Host, { provider, engine }: ChainSettings): boolean {
+  const outcome = OUTCOMES[platform];
+  if (!outcome) return false;
+  return provider?.includes(outcome.provider) === false || (engine !== undefined && engine !== outcome.engine);
+}
 
 export const installAdvice = ({ platform }: Host): string =>
   ADVICE[platform] ?? "Install Podman, or Docker 20.10 or later, with this system's package manager.";
