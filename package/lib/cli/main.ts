@@ -54,8 +54,9 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
     // Ctrl-C reaches our children too, and their failures are only its echo.
     throw signal.aborted ? signal.reason : error;
   });
-  const { data, text, errors = [], exitCode } = outcome;
+  const { data, text, verbatim, errors = [], exitCode } = outcome;
   if (input.has('json') && data !== undefined) print(JSON.stringify(data, null, 2));
+  else if (verbatim) process.stdout.write(verbatim);
   else if (text) print(text);
   if (errors.length > 0) signal.throwIfAborted();
   for (const error of errors) printError(error, input.has('verbose'));

@@ -33,7 +33,7 @@ export function decodeText(bytes: Buffer, path: string): string {
 }
 
 /** JSON starts with an ASCII character, so UTF-16 shows by its zero byte even with no byte order mark. */
-function encodingOf([first, second]: Buffer): string {
+export function encodingOf([first, second]: Buffer): string {
   if ((first === 0xff && second === 0xfe) || second === 0) return 'utf-16le';
   if ((first === 0xfe && second === 0xff) || first === 0) return 'utf-16be';
   return 'utf-8';

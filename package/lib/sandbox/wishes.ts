@@ -1,10 +1,11 @@
 import type { AgentAdapter } from '../agent-clients/adapter.ts';
 import { selectAgents } from '../agent-clients/registry.ts';
 import { loadConfig, type Config } from '../config/load.ts';
-import type { Repository } from '../git/repository.ts';
+import { notARepository, type Repository } from '../git/repository.ts';
 import { SandboxError } from '../host/errors.ts';
 import { planImage, type ImagePlan } from '../image/plan.ts';
 import { readBuildProxy, type BuildProxy } from '../image/proxy.ts';
+import { plainRecipe, readSavedRecipe } from '../image/saved-recipe.ts';
 import type { EngineFacts } from '../providers/provider.ts';
 import type { Context } from './context.ts';
 import { requireTrust } from './trust.ts';
@@ -22,9 +23,14 @@ export interface WishOptions {
   mayAsk: boolean;
 }
 
-export async function readWishes(context: Context, repository: Repository, options: WishOptions): Promise<Wishes> {
+/** Outside a repository, the user's own settings are all there is. */
+export async function readWishes(
+  context: Context,
+  repository: Repository | undefined,
+  options: WishOptions,
+): Promise<Wishes> {
   const { host, reporter } = context;
-  const config = loadConfig(host, repository.root);
+  const config = loadConfig(host, repository?.root);
   for (const warning of config.warnings) reporter.warn(warning);
   const agents = selectAgents(config.sandbox.tools);
   const wantsProxy = options.buildProxy !== 'off' || config.sandbox.proxy === 'inherit';
@@ -38,13 +44,19 @@ export async function readWishes(context: Context, repository: Repository, optio
       },
     );
   }
-  await requireTrust(context, repository, config, options.mayAsk && reporter.canConfirm);
+  if (repository) await requireTrust(context, repository, config, options.mayAsk && reporter.canConfirm);
   return { config, agents, buildProxy };
 }
 
-export const imageFor = (
+export function imageFor(
   { host }: Context,
-  { root }: Repository,
-  { config, agents }: Wishes,
-  { ids }: EngineFacts,
-): ImagePlan => planImage({ host, repoRoot: root, ids, settings: config.sandbox, tools: agents });
+  repository: Repository | undefined,
+  { config, agents }: Pick<Wishes, 'config' | 'agents'>,
+  { ids }: Pick<EngineFacts, 'ids'>,
+): ImagePlan {
+  const settings = config.sandbox;
+  if (!repository && settings.image === undefined && settings.dockerfile !== undefined) throw notARepository(host.cwd);
+  const saved = readSavedRecipe(host);
+  const userRecipe = saved && plainRecipe(saved);
+  return planImage({ host, repoRoot: repository?.root ?? host.cwd, ids, settings, tools: agents, userRecipe });
+}

@@ -1,0 +1,11 @@
+import { usageError } from '../host/errors.ts';
+import { execDebug } from '../sandbox/debug/exec.ts';
+import type { Command } from './command.ts';
+
+export const run: Command = async (input, context) => {
+  const [id, ...others] = input.rest;
+  const [program, ...args] = others.slice(others[0] === '--' ? 1 : 0);
+  if (id === undefined || !program || program.startsWith('-'))
+    throw usageError('debug exec needs an id and a command.', 'Usage: ai sandbox debug exec <id> -- <cmd…>');
+  return { exitCode: await execDebug(context, id, [program, ...args]) };
+};

@@ -1,0 +1,18 @@
+import type { SandboxSettings } from '../schema.ts';
+import { findJava } from './java.ts';
+import { findNode } from './node.ts';
+import { findPython } from './python.ts';
+import type { Project } from './survey.ts';
+
+export type Suggestion = Pick<SandboxSettings, 'runtimes' | 'setup' | 'verify'>;
+
+/** The settings that suit a project. It only reads files. */
+export function detect(project: Project): { found: string[]; settings: Suggestion; warnings: string[] } {
+  const findings = [findNode, findPython, findJava].flatMap((find) => find(project) ?? []);
+  const settings: Suggestion = { runtimes: findings.length > 0 ? findings.map(({ runtime }) => runtime) : ['node24'] };
+  for (const key of ['setup', 'verify'] as const) {
+    const commands = findings.flatMap((finding) => finding[key]);
+    if (commands.length > 0) settings[key] = commands.length === 1 ? commands[0] : commands;
+  }
+  return { found: findings.map(({ kind }) => kind), settings, warnings: findings.flatMap(({ warnings }) => warnings) };
+}

@@ -1,0 +1,75 @@
+import { posix } from 'node:path';
+import { shellWord } from '../../host/text.ts';
+import { type Finding, type Project, readProjectFile } from './survey.ts';
+
+/** Outside the worktree, so that it stays clean. */
+const CLASSES = '/tmp/classes';
+const GRADLE_FILES = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'settings.gradle.kts'];
+/** In the order in which Maven heeds them. */
+const RELEASE_ELEMENTS = ['release', 'target', 'source']
+  .flatMap((name) => [name, `maven.compiler.${name}`])
+  .concat('java.version');
+const GRADLE_RELEASE =
+  /(?:JavaLanguageVersion\.of|jvmToolchain|release(?:\.set)?|(?:source|target)Compatibility)[\s=('"]*(?:JavaVersion\.VERSION_)?(?:1[._])?(\d+)/;
+const TEST_FILE = /(?:^|\/)(?:Test\w*|\w*Tests?|\w*TestRunner)\.java$/;
+
+export function findJava(project: Project): Finding | undefined {
+  const pom = readProjectFile(project, 'pom.xml');
+  if (pom !== undefined) {
+    const maven = project.files.includes('mvnw') ? 'sh mvnw' : 'mvn';
+    return { kind: 'Java, with Maven', setup: [], verify: [`${maven} -B test`], ...runtimeFor(mavenRelease(pom)) };
+  }
+  if (GRADLE_FILES.some((name) => project.files.includes(name))) return withGradle(project);
+  return project.files.some((file) => file.endsWith('.java')) ? withJavac(project) : undefined;
+}
+
+function runtimeFor(release: number | undefined): Pick<Finding, 'runtime' | 'warnings'> {
+  if (release !== undefined && release <= 17) return { runtime: 'java17', warnings: [] };
+  const tooNew = release !== undefined && release > 21;
+  const warning = `The project asks for Java ${release}, and the newest runtime is java21. Add another JDK with sandbox.packages.`;
+  return { runtime: 'java21', warnings: tooNew ? [warning] : [] };
+}
+
+function mavenRelease(pom: string): number | undefined {
+  const xml = pom.replace(/<!--[^]*?-->|<profiles>[^]*?<\/profiles>/g, '').replace(/<!\[CDATA\[|\]\]>/g, '');
+  const elements = [...xml.matchAll(/<([\w.-]+)(?:\s[^<>]*)?>([^<]*)<\/\1\s*>/g)];
+  const valuesOf = (name: string, depth = 0): string[] =>
+    elements
+      .filter(([, tag]) => tag === name)
+      .flatMap(([, , value = '']) => {
+        const property = /^\s*\$\{(.+)\}\s*$/.exec(value)?.[1];
+        return property && depth < 3 ? valuesOf(property, depth + 1) : [value.trim()];
+      });
+  const releases = RELEASE_ELEMENTS.flatMap((name) => valuesOf(name));
+  return releases.map((value) => Number(/^(?:1\.)?(\d+)(?:\.\d+)*$/.exec(value)?.[1])).find(Boolean);
+}
+
+const withoutComments = (source: string) => source.replace(/(?<=^|\s)(?:\/\*[^]*?\*\/|\/\/.*)/g, '');
+
+function withGradle(project: Project): Finding {
+  const scripts = ['', 'app/', 'lib/'].flatMap((folder) => GRADLE_FILES.map((name) => folder + name));
+  const text = scripts.map((name) => withoutComments(readProjectFile(project, name) ?? '')).join('\n');
+  const { runtime, warnings } = runtimeFor(Number(GRADLE_RELEASE.exec(text)?.[1]) || undefined);
+  const hasWrapper = project.files.includes('gradlew');
+  if (!hasWrapper)
+    warnings.push('The image has no Gradle. Add the wrapper with `gradle wrapper`, then run init again.');
+  const verify = hasWrapper ? ['sh gradlew --no-daemon test'] : [];
+  return { kind: 'Java, with Gradle', runtime, setup: [], verify, warnings };
+}
+
+/** With no build tool, a test is a class that is named like one and has a main method. */
+function withJavac(project: Project): Finding {
+  const hasJars = project.files.some((file) => /^lib\/[^/]+\.jar$/.test(file));
+  const classPath = shellWord(hasJars ? `${CLASSES}:lib/*` : CLASSES);
+  const runs = project.files
+    .filter((file) => TEST_FILE.test(file))
+    .flatMap((file) => {
+      const source = withoutComments(readProjectFile(project, file) ?? '');
+      if (!/\bvoid\s+main\s*\(/.test(source)) return [];
+      const name = [/^\s*package\s+([^\s;]+)\s*;/m.exec(source)?.[1], posix.basename(file, '.java')];
+      return [`java -ea -cp ${classPath} ${shellWord(name.filter(Boolean).join('.'))}`];
+    });
+  const compile = `find . -name '*.java' -exec javac${hasJars ? ` -cp ${classPath}` : ''} -d ${CLASSES} {} +`;
+  const warnings = runs.length > 0 ? [] : ['No Java test class has a main method, so verify only compiles.'];
+  return { kind: 'Java, with javac', runtime: 'java21', setup: [], verify: [compile, ...runs], warnings };
+}

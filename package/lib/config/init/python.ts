@@ -1,0 +1,84 @@
+import { join, posix } from 'node:path';
+import { parse, TomlError } from 'smol-toml';
+import { shellWord, shellWords } from '../../host/text.ts';
+import { invalidConfig } from '../errors.ts';
+import { type Finding, type Project, readProjectFile, valueAt } from './survey.ts';
+
+/** In the home folder, so that the worktree stays clean. */
+const VENV = '~/.venv';
+const REQUIREMENTS = /^(?:requirements(?:[-_.](?:dev|tests?))?|(?:dev|test)[-_]requirements)\.txt$/;
+const TEST_FILE = /(?:^|\/)(?:test_[^/]*|tests?|[^/]*_test)\.py$/;
+const TEST_GROUPS = ['dev', 'test', 'tests', 'testing'];
+const SAMPLED_TESTS = 20;
+
+export function findPython(project: Project): Finding | undefined {
+  const { files } = project;
+  const pyproject = readPyproject(project);
+  const requirements = files.filter((file) => REQUIREMENTS.test(file));
+  const tests = files.filter((file) => TEST_FILE.test(file));
+  const hasSource = files.some((file) => /^(?:src\/(?:[^/]+\/)?)?[^/]+\.py$/.test(file));
+  if (!pyproject && requirements.length === 0 && tests.length === 0 && !hasSource) return undefined;
+
+  const isPackage = valueAt(pyproject, 'build-system') !== undefined || files.includes('setup.py');
+  const pytest = usesPytest(project, pyproject, requirements, tests);
+  const wanted = [...requirements.flatMap((file) => ['-r', file]), ...fromPyproject(pyproject, isPackage)];
+  if (pytest) wanted.push('pytest');
+  const setup = wanted.length > 0 ? [`python3 -m venv ${VENV}`, `${VENV}/bin/pip install ${shellWords(wanted)}`] : [];
+  // setuptools leaves its metadata beside the source; the environment has a copy.
+  if (isPackage) setup.push("git clean -fdq -- '*.egg-info'");
+
+  const path = !isPackage && files.some((file) => /^src\/.*\.py$/.test(file)) ? 'PYTHONPATH=src ' : '';
+  const python = `${path}${setup.length > 0 ? `${VENV}/bin/python` : 'python3'} -B -m`;
+  const verify = pytest ? [`${python} pytest`] : unittestRuns(files, tests).map((run) => `${python} ${run}`);
+  const kind = verify.length > 0 ? `Python, with ${pytest ? 'pytest' : 'unittest'}` : 'Python';
+  return { kind, runtime: 'python3', setup, verify, warnings: [] };
+}
+
+function readPyproject(project: Project): object | undefined {
+  const text = readProjectFile(project, 'pyproject.toml');
+  try {
+    return text === undefined ? undefined : parse(text);
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const place = `${join(project.root, 'pyproject.toml')}:${error.line}:${error.column}`;
+    throw invalidConfig(place, 'this is not valid TOML.');
+  }
+}
+
+/** Arguments for `pip install`. */
+function fromPyproject(pyproject: object | undefined, isPackage: boolean): string[] {
+  const listAt = (...keys: string[]) =>
+    [valueAt(pyproject, ...keys)].flat().filter((item): item is string => typeof item === 'string' && /^\w/.test(item));
+  const extras = TEST_GROUPS.filter((name) => valueAt(pyproject, 'project', 'optional-dependencies', name));
+  const groups = TEST_GROUPS.filter((name) => valueAt(pyproject, 'dependency-groups', name));
+  const own = isPackage
+    ? ['-e', extras.length > 0 ? `.[${extras.join(',')}]` : '.']
+    : [
+        ...listAt('project', 'dependencies'),
+        ...extras.flatMap((name) => listAt('project', 'optional-dependencies', name)),
+      ];
+  return [...own, ...groups.flatMap((name) => ['--group', name])];
+}
+
+function usesPytest(project: Project, pyproject: object | undefined, requirements: string[], tests: string[]): boolean {
+  const mentions = (names: string[], pattern: RegExp) =>
+    names.some((name) => pattern.test(readProjectFile(project, name) ?? ''));
+  return (
+    project.files.some((file) => /^(?:pytest\.ini|(?:tests?\/)?conftest\.py)$/.test(file)) ||
+    /"pytest\b/i.test(JSON.stringify(pyproject ?? {})) ||
+    mentions(requirements, /^\s*pytest\b/im) ||
+    mentions(tests.slice(0, SAMPLED_TESTS), /^(?:def test_|(?:import|from) pytest\b)/m)
+  );
+}
+
+/** unittest looks only into packages, so each other folder with tests needs a run of its own. */
+function unittestRuns(files: readonly string[], tests: string[]): string[] {
+  const startOf = (folder: string): string =>
+    folder !== '.' && files.includes(`${folder}/__init__.py`) ? startOf(posix.dirname(folder)) : folder;
+  const runs = tests.map((file) => {
+    const start = startOf(posix.dirname(file));
+    const pattern = posix.basename(file).startsWith('test') ? '' : " -p '*_test.py'";
+    return `unittest discover${start === '.' ? '' : ` -s ${shellWord(start)}`}${pattern}`;
+  });
+  return [...new Set(runs)];
+}

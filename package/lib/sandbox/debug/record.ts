@@ -1,0 +1,57 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import * as v from 'valibot';
+import { SandboxError } from '../../host/errors.ts';
+import { listFolder, readText, writeJson } from '../../host/files.ts';
+import type { Host } from '../../host/paths.ts';
+import { didYouMean, printable } from '../../host/text.ts';
+
+const FORMAT_VERSION = 1;
+const ID = /^debug-[0-9a-f]{8}$/;
+
+const versioned = v.pipe(v.string(), v.parseJson(), v.looseObject({ version: v.number() }));
+const currentFormat = v.object({
+  id: v.string(),
+  container: v.string(),
+  provider: v.string(),
+  engine: v.optional(v.string()),
+  image: v.string(),
+  user: v.object({ uid: v.number(), gid: v.number() }),
+  expiresAt: v.pipe(v.string(), v.isoTimestamp()),
+  /** Its container is gone. The record stays for a while, so that the id is still known. */
+  removed: v.boolean(),
+});
+
+export type DebugRecord = v.InferOutput<typeof currentFormat>;
+
+const folder = (host: Host) => join(host.stateRoot, 'debug');
+const fileOf = (host: Host, id: string) => join(folder(host), `${id}.json`);
+
+export const saveDebugRecord = (host: Host, record: DebugRecord): void =>
+  writeJson(fileOf(host, record.id), { version: FORMAT_VERSION, ...record });
+
+export const deleteDebugRecord = (host: Host, id: string): void => rmSync(fileOf(host, id), { force: true });
+
+export const debugIds = (host: Host): string[] =>
+  listFolder(folder(host))
+    .map((name) => name.replace(/\.json$/, ''))
+    .filter((id) => ID.test(id));
+
+export function readDebugRecord(host: Host, id: string): DebugRecord {
+  const file = fileOf(host, id);
+  const text = ID.test(id) ? readText(file) : undefined;
+  if (text === undefined) {
+    const message = `There is no debug container ${printable(id)}.${didYouMean(id, debugIds(host))}`;
+    throw new SandboxError('NO_DEBUG_CONTAINER', message, {
+      next: 'Use the id that this prints: ai sandbox debug run',
+    });
+  }
+  const stored = v.safeParse(versioned, text);
+  if (stored.success && stored.output.version > FORMAT_VERSION) {
+    const message = `${file} has format ${stored.output.version}, and this version reads format ${FORMAT_VERSION}.`;
+    throw new SandboxError('NEWER_FORMAT', message, { next: 'Upgrade ai sandbox.' });
+  }
+  const record = v.safeParse(currentFormat, stored.output);
+  if (record.success && record.output.id === id) return record.output;
+  throw new SandboxError('RECORD_DAMAGED', `${file} is damaged.`, { next: 'Delete it. Its container ends by itself.' });
+}
