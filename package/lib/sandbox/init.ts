@@ -55,7 +55,9 @@ async function survey({ root, commonDir }: Repository): Promise<Project> {
   }
   const git = plainGit(['-C', root]);
   const listing = await git.run(['ls-files', '-z', '--cached', '--others', '--exclude-standard']);
-  const ignored = await git.attempt(['check-ignore', '--quiet', 'node_modules/']);
+  // check-ignore refuses the literal pathspecs that our other calls use.
+  const env = { GIT_LITERAL_PATHSPECS: undefined };
+  const ignored = await git.attempt(['check-ignore', '--quiet', 'node_modules/'], { env });
   const isOwn = (file: string) => file && !/(?:^|\/)(?:node_modules|site-packages)\//.test(file);
   const files = [...new Set(listing.split('\0'))].filter((file) => isOwn(file) && lstat(join(root, file))).toSorted();
   return { root, files, ignoresNodeModules: ignored.exitCode === 0 };
