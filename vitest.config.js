@@ -1,6 +1,27 @@
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
+const ALL = ['tests/e2e/**/*.test.ts'];
+const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
+/** What every provider must pass. */
+const CONTRACT = ['tests/e2e/{agents,exec,life-cycle,remove,secrets,git/rescue}.test.ts', PODMAN_ONLY];
+
+const { DOCKER_HOST, TEST_PODMAN, TEST_SEED, TEST_FULL } = process.env;
+const hasOnlyPodman = TEST_PODMAN && !DOCKER_HOST;
+const isSample = TEST_SEED && !TEST_FULL;
+
+const endToEnd = (name, engine, files) => ({
+  test: {
+    name,
+    ...files,
+    env: { TEST_ENGINE: engine },
+    globalSetup: 'tests/support/build-image.ts',
+    // Long enough for a test that builds an image on a busy machine.
+    testTimeout: 5 * MINUTE,
+    hookTimeout: 5 * MINUTE,
+    expect: { poll: { timeout: MINUTE / 2, interval: 100 } },
+  },
+});
 
 export default defineConfig({
   test: {
@@ -17,17 +38,8 @@ export default defineConfig({
           expect: { poll: { timeout: 10_000 } },
         },
       },
-      {
-        test: {
-          name: 'e2e',
-          include: ['tests/e2e/**/*.test.ts'],
-          globalSetup: 'tests/support/build-image.ts',
-          // Long enough for a test that builds an image on a busy machine.
-          testTimeout: 5 * MINUTE,
-          hookTimeout: 5 * MINUTE,
-          expect: { poll: { timeout: MINUTE / 2, interval: 100 } },
-        },
-      },
+      ...(hasOnlyPodman ? [] : [endToEnd('e2e', 'docker', { include: ALL, exclude: [PODMAN_ONLY] })]),
+      ...(TEST_PODMAN ? [endToEnd('podman', 'podman', { include: isSample && !hasOnlyPodman ? CONTRACT : ALL })] : []),
     ],
   },
 });

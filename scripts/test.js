@@ -58,7 +58,7 @@ async function runTests() {
   const reporters = ['--reporter=default', '--reporter=json', `--outputFile.json=${report}`];
   const argv = [...VITEST, 'run', ...reporters, ...(engine ? [] : ['--project=unit']), ...vitestArgs];
   const env = { ...scrubbed({ ...process.env, ...engine?.env, ...settings }, home), ...terminalSettings() };
-  if (engine?.env.DOCKER_HOST) cleanUps.push(() => removeContainers(scratch, env));
+  if (engine) cleanUps.push(() => removeContainers(scratch, env));
   return (await run(argv, env)) === 0;
 }
 

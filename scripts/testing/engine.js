@@ -1,10 +1,12 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { interruption, isRootOnDebian, output, ROOT, run, say } from './programs.js';
 
 const TOOL = join(ROOT, 'scripts/tools/test-engine');
+const PODMAN_TOOL = join(ROOT, 'scripts/tools/test-podman');
 const FOLDER = process.env.TEST_ENGINE_DIR || '/var/tmp/ai-sandbox-test/engine';
+const PODMAN_VARIABLES = /^(HOME|XDG_(RUNTIME_DIR|CONFIG_HOME|DATA_HOME)|DBUS_SESSION_BUS_ADDRESS)$/;
 const SHOW_ERRORS = { stdio: ['ignore', 'pipe', 'inherit'] };
 
 /**
@@ -12,7 +14,7 @@ const SHOW_ERRORS = { stdio: ['ignore', 'pipe', 'inherit'] };
  * when there is none. `onEnd` takes what must be undone.
  */
 export async function findEngine(home, onEnd) {
-  return (isRootOnDebian() ? await testEngine(onEnd) : undefined) ?? machineEngine(home);
+  return (isRootOnDebian() ? await testEngine(onEnd) : undefined) ?? machineDocker(home) ?? machinePodman(home);
 }
 
 async function testEngine(onEnd) {
@@ -26,11 +28,17 @@ async function testEngine(onEnd) {
   await new Promise((resolve) => setTimeout(resolve));
   interruption.signal.throwIfAborted();
   if (exports === undefined) return say('The test engine did not start.');
-  return { env: Object.fromEntries([...exports.matchAll(/(\w+)=(\S+)/g)].map(([, name, value]) => [name, value])) };
+  const env = variablesIn(exports);
+  const podman = output([PODMAN_TOOL, 'up', FOLDER], { ...SHOW_ERRORS, env: { ...process.env, ...env } });
+  if (podman === undefined) throw new Error("The tests' Podman did not start.");
+  return { env: { ...env, ...variablesIn(podman) } };
 }
 
+const variablesIn = (exports) =>
+  Object.fromEntries([...exports.matchAll(/(\w+)=(\S+)/g)].map(([, name, value]) => [name, value]));
+
 /** The user's Docker, by its address and plugins alone: their registry logins stay behind. */
-function machineEngine(home) {
+function machineDocker(home) {
   if (output(['docker', 'version']) === undefined) return undefined;
   const { env } = process;
   const config = join(home, '.docker');
@@ -42,9 +50,34 @@ function machineEngine(home) {
     env: {
       DOCKER_HOST: env.DOCKER_HOST || output(['docker', 'context', 'inspect', '--format={{.Endpoints.docker.Host}}']),
       DOCKER_CONFIG: config,
-      TEST_PROXY: env.HTTPS_PROXY || env.https_proxy,
-      TEST_NO_PROXY: env.NO_PROXY || env.no_proxy,
-      TEST_NETNS: undefined,
+      TEST_PODMAN: undefined,
+      ...machineNetwork(),
     },
+  };
+}
+
+/** The user's Podman. Its storage is in their home, so it alone gets that home back. Their logins stay behind. */
+function machinePodman(home) {
+  if (output(['podman', 'info']) === undefined) return undefined;
+  const bin = join(home, 'podman-bin');
+  const own = Object.entries(process.env).filter(([name]) => PODMAN_VARIABLES.test(name));
+  const logins = join(bin, 'auth.json');
+  const program = output(['sh', '-c', 'command -v podman']);
+  const words = [...own.map((pair) => pair.join('=')), `REGISTRY_AUTH_FILE=${logins}`, program];
+  const quoted = words.map((word) => `'${word.replaceAll("'", String.raw`'\''`)}'`);
+  mkdirSync(bin);
+  writeFileSync(logins, '{}');
+  writeFileSync(join(bin, 'podman'), `#!/bin/sh\nexec env ${quoted.join(' ')} "$@"\n`, { mode: 0o755 });
+  return {
+    note: "Used this machine's Podman, and left out the tests that need Docker or the test engine.",
+    env: { TEST_PODMAN: bin, DOCKER_HOST: undefined, ...machineNetwork() },
+  };
+}
+
+function machineNetwork({ env } = process) {
+  return {
+    TEST_PROXY: env.HTTPS_PROXY || env.https_proxy,
+    TEST_NO_PROXY: env.NO_PROXY || env.no_proxy,
+    TEST_NETNS: undefined,
   };
 }

@@ -12,9 +12,13 @@ export function makeScratch() {
 
 /** Interrupted tests cannot clean up. This removes the containers of the worlds in `scratch`, and no others. */
 export function removeContainers(scratch, env) {
-  const format = '--format={{.ID}} {{.Label "ai-sandbox.state"}}';
-  const lines =
-    output(['docker', 'ps', '--all', '--filter=label=ai-sandbox.state', format], { env })?.split('\n') ?? [];
+  if (env.DOCKER_HOST) removeFrom('docker', '.Label "ai-sandbox.state"', scratch, env);
+  if (env.TEST_PODMAN) removeFrom(join(env.TEST_PODMAN, 'podman'), 'index .Labels "ai-sandbox.state"', scratch, env);
+}
+
+function removeFrom(program, stateField, scratch, env) {
+  const format = `--format={{.ID}} {{${stateField}}}`;
+  const lines = output([program, 'ps', '--all', '--filter=label=ai-sandbox.state', format], { env })?.split('\n') ?? [];
   const ids = lines.filter((line) => line.includes(` ${scratch}/`)).map((line) => line.split(' ')[0]);
-  if (ids.length > 0) output(['docker', 'rm', '--force', '--volumes', ...ids], { env });
+  if (ids.length > 0) output([program, 'rm', '--force', '--volumes', ...ids], { env });
 }

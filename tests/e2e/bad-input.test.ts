@@ -2,6 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { expectRefusal, footprint } from '../support/checks.ts';
+import { deadEngine, engine } from '../support/engine.ts';
 import { becomeUser, canSwitchUser } from '../support/other-user.ts';
 import { type RunOptions, test, type World } from '../support/world.ts';
 
@@ -70,11 +71,11 @@ test('no engine', async ({ world }) => {
 
 test('an engine that is down', async ({ world }) => {
   await world.repo();
-  const env = { DOCKER_HOST: `unix://${world.root}/nothing.sock` };
+  const env = deadEngine(world.root);
   await expectCreateRefused(world, ['a'], /not running|not answer/i, { env });
 });
 
-test.runIf(canSwitchUser)('an engine that the user may not use', async ({ world }) => {
+test.runIf(canSwitchUser && engine.program === 'docker')('an engine that the user may not use', async ({ world }) => {
   await world.repo();
   await becomeUser(world, 1000, 1000, { engineAccess: false });
   expectRefusal(await world.ai(['create', 'a']), /permi.*group/is);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../support/checks.ts';
+import { deadEngine } from '../support/engine.ts';
 import { commit } from '../support/scripts.ts';
 import { type Sandbox, sharedWorld } from '../support/world.ts';
 
@@ -66,7 +67,7 @@ test('--recreate replaces a container deleted by hand, and keeps the work', asyn
 });
 
 test('an engine that is down is reported as such, not as a missing sandbox', async () => {
-  const env = { DOCKER_HOST: `unix://${world.root}/nothing.sock` };
+  const env = deadEngine(world.root);
   expectRefusal(await world.ai(['ls'], { env }), /not running|not answer/);
   expectRefusal(await world.ai(['exec', 'alpha', 'true'], { env }), /not running|not answer/, 125);
 });

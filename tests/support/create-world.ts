@@ -4,7 +4,8 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { scrubbed } from '../../scripts/testing/environment.js';
-import { building, engine } from './engine.ts';
+import { pathWith } from './engine-path.ts';
+import { building, engine, type EngineProgram } from './engine.ts';
 
 export const PROJECT_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const IDENTITY = { name: 'Tess Ter', email: 'tess@example.com' };
@@ -61,7 +62,6 @@ export class World {
   readonly env: Record<string, string> = {
     ...scrubbed(process.env, this.home),
     ...KEYS,
-    PATH: `${this.bin}:${process.env.PATH}`,
     GIT_CEILING_DIRECTORIES: this.root,
   };
   /** Where commands run: the repository that `repo()` made last, unless a test sets it. */
@@ -69,9 +69,12 @@ export class World {
   /** Put before every command, to run it as another user. */
   launcher: string[] = [];
   readonly #cleanUps: (() => unknown)[] = [];
+  readonly #program: EngineProgram;
   #repos = 0;
 
-  constructor() {
+  constructor(program = engine.program) {
+    this.#program = program;
+    this.env.PATH = `${this.bin}:${pathWith(program)}`;
     this.write(join(this.home, '.gitconfig'), GITCONFIG);
     fs.mkdirSync(this.bin);
     fs.symlinkSync(join(PROJECT_ROOT, 'package/bin/ai.js'), join(this.bin, 'ai'));
@@ -142,7 +145,7 @@ export class World {
   }
 
   engine(...args: string[]): Promise<string> {
-    return this.must([engine.program, ...args], { cwd: this.root });
+    return this.must([this.#program, ...args], { cwd: this.root });
   }
 
   /** `ai sandbox <args>`; a leading `sandbox` may be given or left out. */
@@ -190,12 +193,14 @@ export class World {
   }
 
   async dispose(): Promise<void> {
-    this.launcher = [];
+    // A rootless Podman's containers are its user's alone.
+    if (this.#program === 'docker') this.launcher = [];
     try {
       // A world that never used the product needs no engine.
       const containers = fs.existsSync(this.stateRoot) ? await this.containers() : [];
       if (containers.length > 0) await this.engine('rm', '--force', '--volumes', ...containers);
     } finally {
+      this.launcher = [];
       for (const cleanUp of this.#cleanUps.splice(0).toReversed()) await cleanUp();
       fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
     }

@@ -2,11 +2,14 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import type { World } from './create-world.ts';
+import { pathWith } from './engine-path.ts';
 import { engine } from './engine.ts';
 
 /** Puts a script in the place of the engine's client. In `body`, `$real` is the true one. */
 async function wrapEngine(world: World, body: string): Promise<void> {
-  const real = await world.must(['sh', '-c', `command -v ${engine.program}`], { env: { PATH: process.env.PATH } });
+  const real = await world.must(['sh', '-c', `command -v ${engine.program}`], {
+    env: { PATH: pathWith(engine.program) },
+  });
   world.write(join(world.bin, engine.program), `#!/bin/sh\nreal='${real}'\n${body}\nexec "$real" "$@"\n`, 0o755);
 }
 

@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { PROJECT_ROOT, type World } from './create-world.ts';
 import { engine } from './engine.ts';
+import { useRootlessPodman } from './rootless-podman.ts';
 
 /** Changing ids takes root, and the test engine is the only one whose socket we hand to a made-up user. */
 export const canSwitchUser = Boolean(engine.network) && process.getuid?.() === 0;
@@ -16,6 +17,8 @@ export async function becomeUser(world: World, uid: number, gid: number, { engin
   rmSync(join(world.bin, 'ai'));
   symlinkSync(join(installed, 'package/bin/ai.js'), join(world.bin, 'ai'));
   cpSync(process.execPath, join(world.bin, 'node'));
+
+  if (engine.program === 'podman') return useRootlessPodman(world, uid, gid);
 
   const config = join(world.home, '.docker');
   mkdirSync(config);

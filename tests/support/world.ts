@@ -27,6 +27,9 @@ export function sharedWorld(): World {
 /** For tests that restart, fill, purge or firewall an engine, or need its proxy: never on the user's own. */
 export const onTestEngine = test.skipIf(!engine.network);
 
+/** For what only Docker has, such as a daemon and its socket. */
+export const onDocker = test.runIf(engine.program === 'docker');
+
 /** Whether this run's sample has the slow case `name`. With no seed, as under plain vitest, it has them all. */
 export function isSampled(name: string): boolean {
   const { TEST_SEED, TEST_FULL } = process.env;
