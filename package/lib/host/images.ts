@@ -5,6 +5,8 @@ import type { Progress } from './reporter.ts';
 export interface ImageInfo {
   id: string;
   labels: Record<string, string>;
+  /** All its names, as the engine spells them. */
+  tags: string[];
 }
 
 export interface BuildRequest {
@@ -24,14 +26,27 @@ export interface BuildRequest {
   signal?: AbortSignal | undefined;
 }
 
+export interface ImportRequest {
+  /** A tar file of a root file system. */
+  archive: string;
+  tag: string;
+  env: Record<string, string>;
+  signal?: AbortSignal | undefined;
+}
+
 export interface ImageStore {
   /** Undefined when the engine has no such image. */
   inspect(reference: string): Promise<ImageInfo | undefined>;
-  /** Throws PULL_FAILED with the engine's reason as its detail. */
+  /** Throws PULL_FAILED with the engine's reason as its detail, also when the registry stays silent. */
   pull(reference: string, options: { progress: Progress; signal?: AbortSignal | undefined }): Promise<void>;
   /** Throws BUILD_FAILED, naming the step, with the log's last lines as its detail. */
   build(request: BuildRequest): Promise<void>;
   /** The image's whole history and configuration as text, to search for secrets. */
   describe(reference: string): Promise<string>;
+  importRoot(request: ImportRequest): Promise<void>;
+  /** Gives an image one more name. */
+  tag(reference: string, name: string): Promise<void>;
   remove(reference: string): Promise<void>;
+  /** Returns whether it is gone: one that a container or another image needs stays. */
+  removeIfUnused(reference: string): Promise<boolean>;
 }

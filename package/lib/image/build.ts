@@ -1,52 +1,97 @@
-import { join } from 'node:path';
 import { hasCode, SandboxError } from '../host/errors.ts';
+import type { ImageInfo } from '../host/images.ts';
 import { withLock } from '../host/lock.ts';
-import { withContext } from './context.ts';
+import { provideBases } from './bases.ts';
+import { withContext, workFolderOf } from './context.ts';
 import { refuseDeclaredProxy, removeIfLeaking } from './leaks.ts';
+import { forgetBuilt, noteBuilt, supersededIds } from './ledger.ts';
 import type { EnsureOptions } from './options.ts';
 import type { BuildPlan } from './plan.ts';
 import { hostHasProxy, proxyBuildArgs } from './proxy.ts';
-import { pullIfNeeded } from './pull.ts';
+import { removeOldImages } from './prune.ts';
+import { isRefreshDue, lastRefresh, noteFailedRefresh, REFRESH_LABEL } from './refresh.ts';
+import { isShared, markShared } from './sharing.ts';
 
 const SIGNATURE_LABEL = 'ai-sandbox.signature';
 
-/** Builds the image, unless another process does so first. Returns whether this one did. */
-export async function buildOnce(plan: BuildPlan, options: EnsureOptions): Promise<boolean> {
-  const { host, store, reporter, buildProxy, hostAlias, signal, rebuild } = options;
-  const secretArgs = buildProxy ? proxyBuildArgs(buildProxy, hostAlias) : {};
-  refuseDeclaredProxy(plan, secretArgs);
-
-  const workFolder = join(host.stateRoot, 'builds', plan.signature);
-  const onWait = () => reporter.info(`Waiting for another command that is building ${plan.tag}.`);
-  const buildIfDue = async () => {
-    if (!rebuild && (await store.inspect(plan.tag))) return false;
-    await pullBases(plan, options);
-    await build(plan, { workFolder, secretArgs }, options);
-    if (buildProxy) await removeIfLeaking(store, plan, secretArgs);
-    return true;
-  };
-  return withLock(`${workFolder}.lock`, buildIfDue, { onWait, signal });
+interface Occasion {
+  /** The image that has the tag now. */
+  old: ImageInfo | undefined;
+  /** Pull the bases and ignore the layer cache. */
+  fresh: boolean;
+  refreshedAt: number;
 }
 
-async function pullBases({ kind, recipe }: BuildPlan, options: EnsureOptions): Promise<void> {
-  // The builder knows better than we do which stages of a custom Dockerfile it needs, and for which platform.
-  if (kind === 'dockerfile' && !options.rebuild?.refresh) return;
-  const setting = kind === 'managed' ? 'sandbox.baseImage' : "the Dockerfile's FROM";
-  for (const base of recipe.bases) await pullIfNeeded(base, setting, options);
+/** Builds the image, unless another process does so first. Returns whether this one did. */
+export async function buildOnce(
+  plan: BuildPlan,
+  previousTag: string | undefined,
+  options: EnsureOptions,
+): Promise<boolean> {
+  const { host, store, reporter, signal, rebuild } = options;
+  const onWait = () => reporter.info(`Waiting for another command that is building ${plan.tag}.`);
+  const buildIfDue = async () => {
+    const old = await store.inspect(plan.tag);
+    if (old && !rebuild) return isRefreshDue(old, plan.signature, options) && refreshOnSchedule(plan, old, options);
+    const fresh = rebuild?.refresh ?? false;
+    // Cached layers are as old as the image that they were made for.
+    const cached = fresh ? undefined : (old ?? (previousTag ? await store.inspect(previousTag) : undefined));
+    const refreshedAt = cached?.labels[REFRESH_LABEL] ? lastRefresh(cached) : Date.now();
+    await replaceImage(plan, { old, fresh, refreshedAt }, options);
+    return true;
+  };
+  const built = await withLock(`${workFolderOf(host, plan.signature)}.lock`, buildIfDue, { onWait, signal });
+  if (built) await removeOldImages(options);
+  return built;
+}
+
+async function refreshOnSchedule(plan: BuildPlan, old: ImageInfo, options: EnsureOptions): Promise<boolean> {
+  const { host, store, reporter, signal } = options;
+  reporter.info(`The image ${plan.tag} is due for a refresh. --no-refresh skips it.`);
+  try {
+    await replaceImage(plan, { old, fresh: true, refreshedAt: Date.now() }, options);
+    return true;
+  } catch (error) {
+    if (signal?.aborted || !(error instanceof SandboxError) || !(await store.inspect(plan.tag))) throw error;
+    noteFailedRefresh(host, plan.signature);
+    const outcome = `Cannot refresh ${plan.tag}, so the old image stays. The next try is in a day, or with \`ai sandbox rebuild --refresh\`.`;
+    reporter.warn([outcome, error.message, error.detail, error.next].filter(Boolean).join('\n'));
+    return false;
+  }
+}
+
+async function replaceImage(planned: BuildPlan, occasion: Occasion, options: EnsureOptions): Promise<void> {
+  const { host, store, buildProxy, hostAlias } = options;
+  const { tag, signature } = planned;
+  const { old, fresh } = occasion;
+  const secretArgs = buildProxy ? proxyBuildArgs(buildProxy, hostAlias) : {};
+  refuseDeclaredProxy(planned, secretArgs);
+
+  const plan = await provideBases(planned, fresh, options);
+  // Noted first, so that a command which sees the new tag does not take it for another user's.
+  noteBuilt(host, signature, [...supersededIds(host, signature), ...(old ? [old.id] : [])]);
+  await build(plan, occasion, secretArgs, options).catch((error: unknown) => {
+    if (!old && supersededIds(host, signature).length === 0) forgetBuilt(host, signature);
+    throw error;
+  });
+  if (buildProxy) await removeIfLeaking(store, plan, secretArgs);
+  if (old && isShared(old)) await markShared(tag, signature, options);
 }
 
 async function build(
   plan: BuildPlan,
-  { workFolder, secretArgs }: { workFolder: string; secretArgs: Record<string, string> },
+  { fresh, refreshedAt }: Occasion,
+  secretArgs: Record<string, string>,
   options: EnsureOptions,
 ): Promise<void> {
-  const { store, reporter, signal, rebuild } = options;
+  const { host, store, reporter, signal, rebuild } = options;
+  const workFolder = workFolderOf(host, plan.signature);
   const request = {
     tag: plan.tag,
-    labels: { [SIGNATURE_LABEL]: plan.signature },
+    labels: { [SIGNATURE_LABEL]: plan.signature, [REFRESH_LABEL]: String(refreshedAt) },
     args: plan.recipe.args,
     secretArgs,
-    fresh: rebuild?.refresh ?? false,
+    fresh,
     onLine: rebuild && !rebuild.quiet ? (line: string) => reporter.info(line) : undefined,
     signal,
   };
@@ -74,7 +119,7 @@ function adviceFor({ kind }: BuildPlan, log: string, { host, buildProxy }: Ensur
   if (!buildProxy && hostHasProxy(host.env)) {
     return 'This machine has a proxy that the build did not get. Run the command again with -B.';
   }
-  const suspect = kind === 'managed' ? 'the network and sandbox.baseImage' : 'the Dockerfile';
+  const suspect = kind === 'managed' ? 'the failing step, the network and the base image' : 'the Dockerfile';
   return buildProxy
     ? `Check ${suspect}, and that the proxy accepts your credentials and lets these hosts through. Then run the command again.`
     : `Check ${suspect}, then run the command again.`;

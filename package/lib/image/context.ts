@@ -2,9 +2,13 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { removeTree, writeAtomic } from '../host/files.ts';
 import type { BuildRequest } from '../host/images.ts';
+import type { Host } from '../host/paths.ts';
 import type { Recipe } from './recipe.ts';
 
 type BuildPaths = Pick<BuildRequest, 'dockerfile' | 'context'>;
+
+/** With `.lock` appended, it names the lock on that build. */
+export const workFolderOf = ({ stateRoot }: Host, name: string): string => join(stateRoot, 'builds', name);
 
 /** Gives `build` the recipe's files. Generated ones exist only meanwhile, in `workFolder`, which must be its own. */
 export async function withContext(

@@ -65,6 +65,13 @@ export function managedRecipe(input: ManagedInput): Recipe {
   return { dockerfile, editable, bases: [baseImage, ...runtimes.images], args: {}, context: { files } };
 }
 
+/** The same managed recipe on another base. */
+export function withBaseImage(recipe: Recipe, baseImage: string): Recipe {
+  // The runtimes' stages come first, but their lines end in a name.
+  const dockerfile = recipe.dockerfile.replace(/^(FROM (?:--\S+ )*)\S+$/m, `$1${baseImage}`);
+  return { ...recipe, dockerfile, bases: recipe.bases.with(0, baseImage) };
+}
+
 function generatedEditable({ host, baseImage = DEFAULT_BASE_IMAGE }: ManagedInput): string {
   checkImageReference(baseImage, 'sandbox.baseImage');
   return dockerfilePart(host, 'editable', { baseImage });

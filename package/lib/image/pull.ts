@@ -2,10 +2,15 @@ import { hasCode, SandboxError } from '../host/errors.ts';
 import type { EnsureOptions } from './options.ts';
 
 /** Pulls an image that is missing, or any image on a refresh. `setting` is where the user can name another. */
-export async function pullIfNeeded(reference: string, setting: string, options: EnsureOptions): Promise<void> {
-  const { store, reporter, signal, rebuild } = options;
+export async function pullIfNeeded(
+  reference: string,
+  setting: string,
+  fresh: boolean,
+  options: EnsureOptions,
+): Promise<void> {
+  const { store, reporter, signal } = options;
   const present = await store.inspect(reference);
-  if (present && !rebuild?.refresh) return;
+  if (present && !fresh) return;
   try {
     await reporter.task(`Pulling ${reference}`, (progress) => store.pull(reference, { progress, signal }));
   } catch (error) {

@@ -20,10 +20,13 @@ function setUp({ env = {}, image }: { env?: Record<string, string>; image?: stri
     return Promise.resolve();
   };
   const store: ImageStore = {
-    inspect: (tag) => Promise.resolve(images.has(tag) ? { id: tag, labels: {} } : undefined),
+    inspect: (tag) => Promise.resolve(images.has(tag) ? { id: tag, labels: {}, tags: [tag] } : undefined),
     pull: (tag) => add(tag, `pull ${tag}`),
     build: ({ tag, fresh }) => add(tag, fresh ? 'fresh build' : 'build'),
     describe: () => Promise.resolve(''),
+    importRoot: ({ tag }) => add(tag, 'import'),
+    tag: () => Promise.resolve(),
+    removeIfUnused: (tag) => Promise.resolve(images.delete(tag)),
     remove: (tag) => Promise.resolve(void images.delete(tag)),
   };
   const reporter = recordingReporter();
@@ -70,7 +73,7 @@ test('a base that cannot be pulled is an error when missing, and a warning when 
 
 test.for([
   [{ https_proxy: 'http://proxy.example' }, 'Failed to fetch', 'again with -B'],
-  [{}, 'Failed to fetch', 'Check the network'],
+  [{}, 'Failed to fetch', 'the network'],
   [{}, 'E: Unable to locate package zzz', 'Check sandbox.packages'],
   [{}, 'self-signed certificate in certificate chain', 'Set NODE_EXTRA_CA_CERTS'],
 ] as const)('with %j, a build that ends in "%s" advises: %s', async ([env, detail, advice]) => {

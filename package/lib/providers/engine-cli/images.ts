@@ -6,10 +6,17 @@ import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, pairFlags, SLO
 
 interface InspectedImage {
   Id: string;
+  RepoTags?: string[] | null;
   Config?: { Labels?: Record<string, string> | null } | null;
 }
 
-const NO_IMAGE = /no such (?:image|object)/i;
+const NO_IMAGE = /no such (?:image|object)|image not known/i;
+const IN_USE = /conflict|in use|used by|dependent child/i;
+/** The first sign that the registry has answered. */
+const PULL_BEGAN = /Pulling from|Getting image source|Copying /;
+const FIRST_ANSWER_MS = 20_000;
+/** With no terminal, a client prints nothing while one layer downloads. */
+const NEXT_LAYER_MS = 30 * 60_000;
 
 // Variables, not flags, because the classic builder rejects buildx's flags. The client picks whichever it has.
 const BUILDER_ENV = {
@@ -27,18 +34,10 @@ export function imageStore(client: EngineClient): ImageStore {
       const result = await client.attempt(inspectArgs(reference));
       if (result.exitCode !== 0 && NO_IMAGE.test(result.stderr)) return undefined;
       if (result.exitCode !== 0) throw programFailed(`${client.program} image inspect`, result);
-      const { Id, Config } = JSON.parse(result.stdout) as InspectedImage;
-      return { id: Id, labels: Config?.Labels ?? {} };
+      const { Id, RepoTags, Config } = JSON.parse(result.stdout) as InspectedImage;
+      return { id: Id, labels: Config?.Labels ?? {}, tags: RepoTags ?? [] };
     },
-    async pull(reference, { progress, signal }) {
-      const options = { onLine: progress, signal, timeoutMs: NO_TIME_LIMIT };
-      const { exitCode, stderr } = await client.attempt(['pull', '--', reference], options);
-      if (exitCode === 0) return;
-      throw new SandboxError('PULL_FAILED', `Cannot pull the image ${reference}.`, {
-        detail: engineSaid(stderr),
-        next: "Check the name, your login (docker login) and the daemon's own proxy settings: pulls do not use -B.",
-      });
-    },
+    pull: (reference, options) => pull(client, reference, options),
     build: (request) => build(client, request),
     async describe(reference) {
       const [history, config] = await allFinished([
@@ -48,12 +47,59 @@ export function imageStore(client: EngineClient): ImageStore {
       // Go writes &, < and > as \u escapes, which would hide a password from a search.
       return history + JSON.stringify(JSON.parse(config));
     },
+    async importRoot({ archive, tag, env, signal }) {
+      const changes = Object.entries(env).map(([name, value]) => `--change=ENV ${name}=${value}`);
+      await client.run(['import', ...changes, '--', client.path(archive), tag], { signal, timeoutMs: NO_TIME_LIMIT });
+    },
+    async tag(reference, name) {
+      await client.run(['tag', '--', reference, name]);
+    },
+    async removeIfUnused(reference) {
+      const result = await client.attempt(['rmi', '--', reference], { timeoutMs: SLOW_MS });
+      if (result.exitCode === 0 || NO_IMAGE.test(result.stderr)) return true;
+      if (IN_USE.test(result.stderr)) return false;
+      throw programFailed(`${client.program} rmi`, result);
+    },
     async remove(reference) {
       const result = await client.attempt(['image', 'rm', '--force', '--', reference], { timeoutMs: SLOW_MS });
       if (result.exitCode === 0 || NO_IMAGE.test(result.stderr)) return;
       throw programFailed(`${client.program} image rm`, result);
     },
   };
+}
+
+async function pull(
+  client: EngineClient,
+  reference: string,
+  { progress, signal }: Parameters<ImageStore['pull']>[1],
+): Promise<void> {
+  const failure = (detail: string) =>
+    new SandboxError('PULL_FAILED', `Cannot pull the image ${reference}.`, {
+      detail,
+      next: `Check the name, your login (${client.program} login) and the engine's own proxy settings: pulls do not use -B.`,
+    });
+  const stall = new AbortController();
+  const giveUpAfter = (ms: number) =>
+    setTimeout(() => stall.abort(failure(`The pull made no progress for ${ms / 1000} s.`)), ms);
+  let timer = giveUpAfter(FIRST_ANSWER_MS);
+  let began = false;
+  const onLine = (line: string) => {
+    progress(line);
+    began ||= PULL_BEGAN.test(line);
+    if (!began) return;
+    clearTimeout(timer);
+    timer = giveUpAfter(NEXT_LAYER_MS);
+  };
+  try {
+    const { exitCode, stderr } = await client.attempt(['pull', '--', reference], {
+      onLine,
+      signal: AbortSignal.any([stall.signal, ...(signal ? [signal] : [])]),
+      timeoutMs: NO_TIME_LIMIT,
+    });
+    if (exitCode !== 0) throw failure(engineSaid(stderr));
+  } finally {
+    clearTimeout(timer);
+  }
 }
 
 async function build(client: EngineClient, request: BuildRequest): Promise<void> {

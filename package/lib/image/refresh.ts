@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import { readText, writeAtomic } from '../host/files.ts';
+import type { ImageInfo } from '../host/images.ts';
+import type { Host } from '../host/paths.ts';
+import type { EnsureOptions } from './options.ts';
+
+/** In milliseconds since 1970. */
+export const REFRESH_LABEL = 'ai-sandbox.last-refresh';
+
+const DAY_MS = 24 * 60 * 60 * 1000;
+
+const timeIn = (text = ''): number => (/^\d+$/.test(text) ? Number(text) : 0);
+
+const failureFile = ({ stateRoot }: Host, signature: string) => join(stateRoot, 'images/failed-refresh', signature);
+
+export const lastRefresh = (image: ImageInfo): number => timeIn(image.labels[REFRESH_LABEL]);
+
+export function isRefreshDue(image: ImageInfo, signature: string, { host, refresh }: EnsureOptions): boolean {
+  if (!refresh || refresh.skip || refresh.intervalDays === 0) return false;
+  if (/^(?:1|true|yes)$/i.test(host.env.AI_SANDBOX_NO_REFRESH?.trim() ?? '')) return false;
+  if (Date.now() - lastRefresh(image) < refresh.intervalDays * DAY_MS) return false;
+  return Date.now() - timeIn(readText(failureFile(host, signature))) >= DAY_MS;
+}
+
+/** Puts off the next try for a day. */
+export const noteFailedRefresh = (host: Host, signature: string): void =>
+  writeAtomic(failureFile(host, signature), String(Date.now()));
