@@ -50,7 +50,7 @@ async function start() {
     );
     heading('Making a sandbox of a sample repository (the first one builds the image, which takes a few minutes)');
     const proxyFlags = PROXIES.some((name) => env[name]?.trim()) ? ['-B', '-P'] : [];
-    await ai(sample, ['create', BRANCH, 'main', ...proxyFlags]);
+    await ai(sample, ['create', BRANCH, 'main', '--no-refresh', ...proxyFlags]);
     await ([0, 1, 2].every((fd) => isatty(fd)) ? enter(sample) : commitInside(sample));
     heading(`The branch ${BRANCH}, as git on this machine sees it`);
     await git(sample, '--no-pager', 'log', '--format=%h %s (%an)', BRANCH);

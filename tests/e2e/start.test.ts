@@ -34,7 +34,7 @@ test('with no terminal it commits inside and cleans up, twice in a row', async (
 test('in a terminal it enters the sandbox', async ({ world }) => {
   const { options, samples } = newcomer(world);
   const terminal = openTerminal(world, START, options);
-  await expect.poll(terminal.text, { timeout: 120_000 }).toMatch(/workspace.*[$#]/);
+  await expect.poll(terminal.text, { timeout: 60_000 }).toMatch(/workspace.*[$#]/);
   terminal.type('git commit --allow-empty -m "Typed $((6 * 7))"; exit 3\r');
   expect(await terminal.exitCode).toBe(0);
   expect(terminal.text()).toContain('Typed 42 (Sample User)');

@@ -36,7 +36,7 @@ export async function setUpMachine(context: Context, { dryRun }: { dryRun: boole
     const offered = await offer(remedyFor(context, settings, found));
     if (!offered.installed) return { engine: undefined, offer: offered };
     const engine = await find();
-    if (engine instanceof SandboxError) throw withOwnFix(engine, `${offered.name} is now installed. `);
+    if (engine instanceof SandboxError) throw withOwnFix(engine, 'The commands succeeded, but that was not enough. ');
     return { engine, offer: offered };
   }
 
