@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { slow, type World } from '../support/world.ts';
+import { slow, test, type World } from '../support/world.ts';
 
 /** Runs init, create and the verify command that init wrote. */
 async function verifyInside(world: World, files: Record<string, string>) {
@@ -45,4 +45,19 @@ public class CalcTest {
   expect(output).toBe('passed on Java 21\n');
   world.write(`${worktree}/src/shop/Calc.java`, calc('-'));
   expect(await verify()).toMatchObject({ exitCode: 1, stderr: expect.stringContaining('AssertionError') });
+});
+
+test('the setup of a Node project that ignores nothing leaves the worktree clean', async ({ world }) => {
+  await world.repo({
+    files: {
+      'package.json': JSON.stringify({ dependencies: { word: 'file:word' }, scripts: { test: 'node -r word -e 0' } }),
+      'word/package.json': '{"name": "word", "version": "1.0.0"}',
+      'word/index.js': 'console.log("linked");\n',
+      '.npmrc': 'offline=true\n',
+    },
+  });
+  const { added } = await world.json<{ added: { verify: string } }>(['init']);
+  await world.create('a');
+  expect(await world.sh('a', added.verify)).toMatch(/^linked$/m);
+  expect(await world.sh('a', 'git status --porcelain')).toBe('');
 });

@@ -17,7 +17,7 @@ export interface ReadyImage extends ChosenProvider {
   built: boolean;
 }
 
-/** Gets the image that a create would use here, building it only if the engine lacks it. */
+/** Gets the image that a create would use here, building it only if it is missing or due for a refresh. */
 export async function readyImage(context: Context, request: ImageRequest): Promise<ReadyImage> {
   const { host, reporter } = context;
   const { location } = await lookAround(context);
@@ -29,7 +29,13 @@ export async function readyImage(context: Context, request: ImageRequest): Promi
   const settings = { ...sandbox, provider: request.providers ?? sandbox.provider };
   const { provider, facts } = await chooseProvider(host, settings, reporter, { mayStart: true });
   const plan = imageFor(context, location, wishes, facts);
-  const options = { ...context, store: provider.images, buildProxy: wishes.buildProxy, hostAlias: facts.hostAlias };
+  const options = {
+    ...context,
+    store: provider.images,
+    buildProxy: wishes.buildProxy,
+    hostAlias: facts.hostAlias,
+    refresh: { intervalDays: sandbox.refreshIntervalDays, skip: false },
+  };
   const { built } = await ensureImage(plan, options).catch((error: unknown) => {
     throw plan.kind === 'managed' && readSavedRecipe(host) !== undefined ? withRecipeAdvice(error) : error;
   });

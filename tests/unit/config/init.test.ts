@@ -47,7 +47,7 @@ test.for<[string, Record<string, string | Uint8Array>, object]>([
   [
     'a Python package',
     { 'pyproject.toml': '[build-system]\n[project.optional-dependencies]\ntest = ["pytest"]\n' },
-    { setup: [...venv("-e '.[test]' pytest"), "git clean -fdq -- '*.egg-info'"] },
+    { setup: [...venv("-e '.[test]' pytest"), 'rm -rf *.egg-info src/*.egg-info'] },
   ],
   ['a Python application', { 'pyproject.toml': '[project]\ndependencies = ["a>=1"]' }, { setup: venv("'a>=1'") }],
   [

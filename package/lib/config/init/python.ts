@@ -25,7 +25,7 @@ export function findPython(project: Project): Finding | undefined {
   if (pytest) wanted.push('pytest');
   const setup = wanted.length > 0 ? [`python3 -m venv ${VENV}`, `${VENV}/bin/pip install ${shellWords(wanted)}`] : [];
   // setuptools leaves its metadata beside the source; the environment has a copy.
-  if (isPackage) setup.push("git clean -fdq -- '*.egg-info'");
+  if (isPackage) setup.push('rm -rf *.egg-info src/*.egg-info');
 
   const path = !isPackage && files.some((file) => /^src\/.*\.py$/.test(file)) ? 'PYTHONPATH=src ' : '';
   const python = `${path}${setup.length > 0 ? `${VENV}/bin/python` : 'python3'} -B -m`;
