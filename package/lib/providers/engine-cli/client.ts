@@ -1,4 +1,4 @@
-import { hasCode, type SandboxError } from '../../host/errors.ts';
+import { hasCode, messageOf, type SandboxError } from '../../host/errors.ts';
 import type { Host } from '../../host/paths.ts';
 import { attempt, programFailed, type Argv, type RunOptions, type RunResult } from '../../host/process.ts';
 import { redact } from '../../host/redact.ts';
@@ -43,7 +43,7 @@ export function engineClient(host: Host, dialect: Dialect, quickMs = QUICK_MS): 
       const passed = dialect.passEnv?.(Object.keys(env).filter((name) => env[name] !== undefined));
       const settings = { ...options, timeoutMs, env: { ...host.env, ...env, ...passed } };
       const result = await attempt(dialect.command(args), settings).catch((error: unknown) => {
-        throw hasCode(error, 'PROGRAM_MISSING') ? dialect.missing(error) : error;
+        throw isMissing(error) ? dialect.missing(error) : error;
       });
       if (result.timedOut) throw dialect.hung(timeoutMs);
       const unreachable = result.exitCode !== 0 && dialect.unreachable(result.stderr);
@@ -58,6 +58,10 @@ export function engineClient(host: Host, dialect: Dialect, quickMs = QUICK_MS): 
   };
   return client;
 }
+
+/** A search of PATH that passes a folder closed to the user ends in EACCES, not ENOENT. */
+const isMissing = (error: unknown): boolean =>
+  hasCode(error, 'PROGRAM_MISSING') || (hasCode(error, 'PROGRAM_FAILED') && messageOf(error).includes('(EACCES)'));
 
 export const engineSaid = (stderr: string): string => lastLines(redact(stderr.trim()), 8);
 

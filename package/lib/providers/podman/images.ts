@@ -13,7 +13,7 @@ const BASE_OF_STEP = /: FROM (?:--\S+ )*(\S+)/i;
 const NAME_IN_LOG = /short-name "([^"]+)"/;
 
 export function podmanImages(client: EngineClient, info: () => Promise<PodmanInfo>): ImageStore {
-  const shared = imageStore(inDockersWords(client, info));
+  const shared = imageStore(likeDocker(client, info));
 
   const pull: ImageStore['pull'] = (reference, options) =>
     shared.pull(qualified(reference), options).catch((error: unknown) => {
@@ -53,15 +53,16 @@ function unresolvedName(error: unknown): string | undefined {
   return NAME_IN_LOG.exec(error.detail ?? '')?.[1] ?? BASE_OF_STEP.exec(error.message)?.[1];
 }
 
-/** Makes Podman build as Docker does, and report a missing image in the words that the shared code knows. */
-function inDockersWords(client: EngineClient, info: () => Promise<PodmanInfo>): EngineClient {
+/** Makes Podman build and inspect as the shared code expects. */
+function likeDocker(client: EngineClient, info: () => Promise<PodmanInfo>): EngineClient {
   return {
     ...client,
     async attempt(args, options) {
       // The OCI format has no SHELL or HEALTHCHECK.
       const flags = args[0] === 'build' ? ['--format=docker', '--layers', ...machineFlags(await info())] : [];
       const result = await client.attempt(args.toSpliced(1, 0, ...flags), options);
-      return { ...result, stderr: result.stderr.replace('image not known', 'no such image') };
+      const isList = args[1] === 'inspect' && result.exitCode === 0 && result.stdout.startsWith('[');
+      return isList ? { ...result, stdout: JSON.stringify((JSON.parse(result.stdout) as unknown[])[0]) } : result;
     },
   };
 }
