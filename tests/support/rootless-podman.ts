@@ -15,6 +15,7 @@ export async function useRootlessPodman(world: World, uid: number, gid: number):
   for (const file of ['subuid', 'subgid']) world.write(join(accounts, file), `${USER}:${SUBORDINATE_IDS}\n`);
   // Its containers share the tests' namespace: a network of their own needs /dev/net/tun, which may be root's alone.
   world.write(join(world.home, '.config/containers/containers.conf'), '[containers]\nnetns = "host"\n');
+  world.write(join(world.home, '.config/containers/storage.conf'), '[storage]\ndriver = "overlay"\n');
   const runtime = join(world.root, 'run');
   mkdirSync(runtime, { mode: 0o700 });
   const archive = join(world.root, 'base.tar');

@@ -7,6 +7,7 @@ export interface PodmanInfo {
   /** Whether the containers run in a Podman machine, or behind another service. */
   remote: boolean;
   runtime: string;
+  storageDriver: string;
   cpus: number;
   /** The cgroup controllers with which it can limit a container. */
   controllers: string[];
@@ -15,6 +16,7 @@ export interface PodmanInfo {
 /** The parts of `podman info` that we read. */
 interface Report {
   version?: { Version?: string };
+  store?: { graphDriverName?: string };
   host?: {
     cpus?: number;
     cgroupVersion?: string;
@@ -28,7 +30,7 @@ interface Report {
 
 export async function readInfo(client: EngineClient): Promise<PodmanInfo> {
   const { exitCode, stdout, stderr } = await client.attempt(['info', '--format=json']);
-  const { version: { Version: version } = {}, host } = exitCode === 0 ? parseReport(stdout) : {};
+  const { version: { Version: version } = {}, host, store } = exitCode === 0 ? parseReport(stdout) : {};
   if (!version || !host) throw engineBroken(stderr || stdout);
   if (Number.parseInt(version) < 4) throw engineTooOld(version);
   const rootless = host.security?.rootless ?? false;
@@ -38,6 +40,7 @@ export async function readInfo(client: EngineClient): Promise<PodmanInfo> {
     rootless,
     remote: host.serviceIsRemote ?? false,
     runtime: host.ociRuntime?.name ?? '',
+    storageDriver: store?.graphDriverName ?? '',
     cpus: host.cpus ?? Infinity,
     controllers: rootless && host.cgroupVersion === 'v1' ? [] : (host.cgroupControllers ?? []),
   };

@@ -6,6 +6,9 @@ import { podmanImages } from './images.ts';
 import { type PodmanInfo, readInfo } from './info.ts';
 import { createContainer, runOnce } from './run.ts';
 
+const SLOW_STORAGE = `Podman uses the vfs storage driver, so a build is slow and can take tens of GB. To change that, which deletes all your Podman images and containers, run:
+podman system reset && mkdir -p ~/.config/containers && printf '[storage]\\ndriver = "overlay"\\n' > ~/.config/containers/storage.conf`;
+
 export function podmanProvider(host: Host): Provider {
   const client = podmanClient(host);
   let known: PodmanInfo | undefined;
@@ -13,8 +16,9 @@ export function podmanProvider(host: Host): Provider {
   return {
     id: 'podman',
     images: podmanImages(client, info),
-    async probe() {
+    async probe(reporter) {
       known = await readInfo(client);
+      if (known.storageDriver === 'vfs') reporter?.warn(SLOW_STORAGE);
       return {
         version: known.version,
         ids: { uid: host.uid, gid: host.gid },
