@@ -64,6 +64,8 @@ export function bootstrapCommand(base: LocalBase, archive: string, mirror: AptMi
   return [
     'mmdebstrap',
     `--mode=${uid === 0 ? 'root' : 'unshare'}`,
+    // Root's mounts of /dev and /proc would outlive a killed run, inside a temporary folder.
+    ...(uid === 0 ? ['--skip=chroot/mount'] : []),
     '--variant=minbase',
     '--include=ca-certificates,libatomic1',
     ...(base.hostNode ? nodeHooks(base.hostNode) : []).map((hook) => `--customize-hook=${hook}`),
