@@ -23,6 +23,14 @@ export class Input {
     return this.#flags.get(flag)?.at(-1);
   }
 
+  /** A value such as `a,b`. */
+  names(flag: string): string[] | undefined {
+    const text = this.text(flag);
+    const names = text?.split(',').map((name) => name.trim());
+    if (names?.includes('')) throw usageError(`--${flag} takes names with commas between them, not "${text}".`);
+    return names;
+  }
+
   positiveNumber(flag: string): number | undefined {
     const text = this.text(flag);
     if (text === undefined) return undefined;

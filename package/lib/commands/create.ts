@@ -1,4 +1,3 @@
-import { usageError } from '../host/errors.ts';
 import { withTilde } from '../host/paths.ts';
 import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
@@ -14,7 +13,7 @@ export const run: Command = async (input, context) => {
   const request: CreateRequest = {
     ref,
     base,
-    provider: providerChain(input.text('provider')),
+    provider: input.names('provider'),
     skipRefresh: input.has('no-refresh'),
     flags: {
       cpu: input.positiveNumber('cpu'),
@@ -39,12 +38,6 @@ export const run: Command = async (input, context) => {
     text: `${headline}\n${summary}\nNext: ${style.cyan(`ai sandbox enter ${sandbox.ref}`)}`,
   };
 };
-
-function providerChain(text: string | undefined): string[] | undefined {
-  const names = text?.split(',').map((name) => name.trim());
-  if (names?.includes('')) throw usageError(`--provider takes names with commas between them, not "${text}".`);
-  return names;
-}
 
 function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan): Outcome {
   const { spec, agents, env, config } = blueprint;

@@ -23,12 +23,12 @@ const isInstalled = ({ code }: SandboxError): boolean => code !== 'ENGINE_MISSIN
 /** The first provider whose engine answers. Only with `mayStart` can it start an engine's virtual machine. */
 export async function chooseProvider(
   host: Host,
-  { provider: chain, engine, vm }: ChainSettings,
+  { provider: chain, engine, vm, startSize }: ChainSettings,
   reporter: Reporter,
   { mayStart = false }: { mayStart?: boolean } = {},
 ): Promise<ChosenProvider> {
   const providers = [...new Set(chain?.length ? chain : DEFAULT_CHAIN)].map((id) =>
-    getProvider(id, host, { engine, vm }),
+    getProvider(id, host, { engine, vm, startSize }),
   );
   const refusals: SandboxError[] = [];
   for (const provider of providers) {

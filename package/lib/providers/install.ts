@@ -1,4 +1,4 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
@@ -75,7 +75,16 @@ export function engineInstallation(host: Host): Installation | undefined {
   )?.engine;
   if (!engine || host.platform !== 'linux' || host.uid === 0) return engine;
   const ranges = subordinateIdsCommand(host);
-  return ranges ? { ...engine, steps: [...engine.steps, asRoot(...ranges)] } : engine;
+  return { ...engine, steps: [...engine.steps, ...(ranges ? [asRoot(...ranges)] : []), ...chooseOverlayStorage(host)] };
+}
+
+/** Rootless Podman on Debian 12 would copy every layer whole (vfs). The choice has to be made before its first run. */
+function chooseOverlayStorage(host: Host): InstallStep[] {
+  const folder = join(host.env['XDG_CONFIG_HOME'] || join(host.home, '.config'), 'containers');
+  const storage = join(host.env['XDG_DATA_HOME'] || join(host.home, '.local/share'), 'containers/storage');
+  if (!isOnPath(host, 'apt-get') || [join(folder, 'storage.conf'), storage].some((path) => existsSync(path))) return [];
+  const script = 'mkdir -p "$1" && printf "[storage]\\ndriver = \\"overlay\\"\\n" >"$1/storage.conf"';
+  return [{ argv: ['sh', '-c', script, 'sh', folder], asRoot: false, optional: true }];
 }
 
 /** Whether the engine that we would install is there, so that installing it again would mend nothing. */

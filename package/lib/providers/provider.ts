@@ -18,6 +18,8 @@ export interface ProviderSettings {
   /** The provider's own name for the way that its engine is reached. Left out, it finds one. */
   engine?: string | undefined;
   vm?: VmSize | undefined;
+  /** Takes the place of `vm` if the machine has to be started. */
+  startSize?: VmSize | undefined;
 }
 
 export interface EngineFacts {

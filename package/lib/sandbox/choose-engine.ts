@@ -1,5 +1,6 @@
 import { hasCode } from '../host/errors.ts';
 import { chooseProvider, type ChainSettings, type ChosenProvider } from '../providers/chain.ts';
+import { wantsAnotherEngine } from '../providers/install.ts';
 import type { Limits } from '../providers/provider.ts';
 import type { Context } from './context.ts';
 import type { SandboxRecord } from './record.ts';
@@ -20,6 +21,7 @@ export async function chooseEngine(
     return await choose(context, settings, options);
   } catch (error) {
     if (!hasCode(error, 'ENGINE_MISSING') || !options.mayAsk || !context.reporter.interactive) throw error;
+    if (wantsAnotherEngine(context.host, settings)) throw error;
     const { offerEngine } = await import('./engine-setup.ts');
     if (!(await offerEngine(context))) throw error;
     return choose(context, settings, options);
@@ -35,6 +37,6 @@ export const recordedEngine = (
 ): Promise<ChosenProvider> => choose(context, { provider: [provider], engine, vm }, { mayAsk, limits: flags });
 
 function choose({ host, reporter }: Context, { provider, engine, vm }: ChainSettings, { mayAsk, limits }: Options) {
-  const size = { ...vm, cpu: limits?.cpu ?? vm?.cpu, memory: limits?.memoryGiB ?? vm?.memory };
-  return chooseProvider(host, { provider, engine, vm: size }, reporter, { mayStart: mayAsk });
+  const startSize = { ...vm, cpu: limits?.cpu ?? vm?.cpu, memory: limits?.memoryGiB ?? vm?.memory };
+  return chooseProvider(host, { provider, engine, vm, startSize }, reporter, { mayStart: mayAsk });
 }
