@@ -2,6 +2,7 @@ import type { Exec } from '../host/exec.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Host } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
+import type { SettingsFormat } from './seed.ts';
 
 export type HookPhase = 'prepare' | 'before-container-create' | 'after-container-start' | 'before-enter';
 
@@ -35,6 +36,28 @@ export interface Hook<Phase extends HookPhase> {
   run(context: HookContexts[Phase]): HookResult | Promise<HookResult>;
 }
 
+/** Keys of one of the host's settings files that come in. A key is a dotted path, where `*` stands for any one name. */
+export interface CarriedSettings {
+  from: string;
+  /** The file in the agent's home that they are merged into. */
+  to: string;
+  format: SettingsFormat;
+  keys: readonly string[];
+  /** Turns away a value of an allowed key, such as one that names a host command. */
+  accept?(path: readonly string[], value: unknown): boolean;
+  /** Keys that run host programs. Create tells the user that they stay out. */
+  hostOnly: readonly string[];
+}
+
+/** An allow-list. Host paths start at `hostHome`, or with `~/` at the user's home. */
+export interface Carry {
+  /** Files and folders. Where two lead to one place, the first wins. */
+  files: readonly (string | { from: string; to: string })[];
+  settings: readonly CarriedSettings[];
+  /** Files and folders that run host programs. Create tells the user that they stay out. */
+  hostOnly: readonly string[];
+}
+
 /** One coding agent: plain data and optional hooks. Nothing outside its adapter names it. */
 export interface AgentAdapter {
   id: string;
@@ -42,6 +65,9 @@ export interface AgentAdapter {
   install: { type: 'npm'; cmd: string };
   /** Where its settings and conversations live inside: an absolute path, kept on the host. */
   home: string;
+  /** Its folder on the host. It counts as set up there if that exists. */
+  hostHome(host: Host): string;
+  carry: Carry;
   /** Starts it with no permission prompts. */
   unattended: Argv;
   /** Runs the prompt on stdin to its end, with no permission prompts. */

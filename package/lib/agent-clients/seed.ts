@@ -37,10 +37,12 @@ export function plantSeeds(seeds: readonly Seed[], context: SeedContext): HookRe
 /** The table under `key`, made if it is missing. */
 export const tableAt = (parent: Table, key: string): Table => asTable((parent[key] ??= {}));
 
+export const isTable = (value: unknown): value is Table =>
+  typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
+
 function asTable(value: unknown): Table {
-  const isTable = typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
-  if (!isTable) throw new TypeError('Expected a table of settings.');
-  return value as Table;
+  if (!isTable(value)) throw new TypeError('Expected a table of settings.');
+  return value;
 }
 
 /** Returns a notice if the file had to be replaced. */

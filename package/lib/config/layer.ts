@@ -4,13 +4,15 @@ import { closest, printable } from '../host/text.ts';
 import { invalidConfig, keyPath } from './errors.ts';
 import { parseJsonc } from './jsonc.ts';
 import { decodeText, readSmallFile } from './read.ts';
-import { configSchema, sandboxSchema, type SandboxSettings } from './schema.ts';
+import { configSchema, sandboxSchema, type AgentClients, type SandboxSettings } from './schema.ts';
 
 /** What one config file says. */
 export interface Layer {
   file: string;
   project: string | undefined;
   sandbox: SandboxSettings;
+  agentClients: AgentClients | undefined;
+  shortIdLength: number | undefined;
   warnings: string[];
 }
 
@@ -30,7 +32,15 @@ export function readLayer(file: string): Layer {
   const warnings = [...checkTopLevelKeys(file, content), ...checkSandboxKeys(file, sandbox)];
   const result = v.safeParse(configSchema, content, { abortEarly: true });
   if (!result.success) throw wrongValue(file, result.issues[0]);
-  return { file, project: result.output.project ?? undefined, sandbox: result.output.sandbox ?? {}, warnings };
+  const { project, sandbox: settings, agentClients, task } = result.output;
+  return {
+    file,
+    project: project ?? undefined,
+    sandbox: settings ?? {},
+    agentClients: agentClients ?? undefined,
+    shortIdLength: task?.shortIdLength ?? undefined,
+    warnings,
+  };
 }
 
 const isObject = (value: unknown): value is Record<string, unknown> =>
@@ -38,7 +48,7 @@ const isObject = (value: unknown): value is Record<string, unknown> =>
 
 /** These keys belong to other tools, unless one looks like ours and holds what ours would. */
 function checkTopLevelKeys(file: string, content: Record<string, unknown>): string[] {
-  const absent = TOP_LEVEL_KEYS.filter((key) => !(key in content));
+  const absent = ['project', 'sandbox'].filter((key) => !(key in content));
   return Object.entries(content).flatMap(([key, value]) => {
     const meant = closest(key, absent);
     const fits = meant === 'sandbox' ? isObject(value) : typeof value === 'string';
@@ -64,7 +74,7 @@ function wrongValue(file: string, outer: v.BaseIssue<unknown>) {
   const { message, input } = inner ?? outer;
   const rule = `${keyPath(keys)} must be ${message}`;
   if (typeof input !== 'string') return invalidConfig(file, `${rule}, but is ${kindOf(input)}.`);
-  const mayBeSecret = keys.includes('env') || input.length > MAX_QUOTED_LENGTH;
+  const mayBeSecret = keys.includes('env') || keys.includes('envVars') || input.length > MAX_QUOTED_LENGTH;
   return invalidConfig(file, mayBeSecret ? `${rule}.` : `${rule}, but is "${printable(redact(input))}".`);
 }
 

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
+import type { CustomTool } from './custom-tools.ts';
 import { lastOfEachName } from './env.ts';
 import { invalidConfig } from './errors.ts';
 import { type Layer, readLayer } from './layer.ts';
-import { type TrustRequest, trustRequests } from './requests.ts';
-import type { RUNTIMES, SandboxSettings } from './schema.ts';
+import { hostRequests, type TrustRequest, trustRequests } from './requests.ts';
+import type { AgentClients, LOGIN_MODES, RUNTIMES, SandboxSettings } from './schema.ts';
 
 export type Runtime = (typeof RUNTIMES)[number];
 
@@ -28,26 +29,37 @@ export interface SandboxConfig {
   env: string[];
   proxy: 'inherit' | undefined;
   tools: string[] | undefined;
+  agentClients: AgentClients | undefined;
+  customTools: CustomTool[];
+  copy: string[];
+  /** `source` is as written: `~` is the user's home, and a relative path starts at the repository's root. */
+  mounts: { source: string; target: string; writable: boolean }[];
+  volumes: string[];
+  cache: boolean;
+  registryAuth: string[];
+  github: boolean;
+  logins: (typeof LOGIN_MODES)[number];
 }
 
 export interface Config {
   project: string | undefined;
   sandbox: SandboxConfig;
+  shortIdLength: number;
   warnings: string[];
   /** All that the repository asks for, approved or not. `sandbox` includes it, so check these before acting. */
   requests: TrustRequest[];
 }
 
-const USER_ONLY_KEYS = ['proxy'] as const satisfies (keyof SandboxSettings)[];
+const USER_ONLY_KEYS = ['proxy', 'registryAuth'] as const satisfies (keyof SandboxSettings)[];
 
 /** The user's settings with the repository's on top. Neither file has to exist. */
 export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   const user = readLayer(join(host.stateRoot, 'config.json'));
-  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(repoRoot, user.file);
+  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(repoRoot, user);
   const lower = user.sandbox;
   const upper = repo?.sandbox ?? {};
   const latest = <Key extends keyof SandboxSettings>(key: Key) => upper[key] ?? lower[key] ?? undefined;
-  const combined = (key: 'packages' | 'env') => [...(lower[key] ?? []), ...(upper[key] ?? [])];
+  const combined = (key: 'packages' | 'env' | 'copy' | 'volumes') => [...(lower[key] ?? []), ...(upper[key] ?? [])];
   const vm = (key: 'cpu' | 'memory' | 'disk') => upper.vm?.[key] ?? lower.vm?.[key] ?? undefined;
   return {
     project: repo?.project ?? user.project,
@@ -70,7 +82,23 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
       env: lastOfEachName(combined('env')),
       proxy: latest('proxy'),
       tools: latest('tools'),
+      agentClients: repo?.agentClients ?? user.agentClients,
+      customTools: [
+        ...(lower.customTools ?? []).filter(({ id }) => !upper.customTools?.some((tool) => tool.id === id)),
+        ...(upper.customTools ?? []),
+      ],
+      copy: [...new Set(combined('copy'))],
+      mounts: [...(lower.mounts ?? []), ...(upper.mounts ?? [])].map((mount) => ({
+        ...mount,
+        writable: mount.writable ?? false,
+      })),
+      volumes: [...new Set(combined('volumes'))],
+      cache: latest('cache') ?? true,
+      registryAuth: latest('registryAuth') ?? [],
+      github: latest('github') ?? true,
+      logins: latest('logins') ?? 'lend',
     },
+    shortIdLength: repo?.shortIdLength ?? user.shortIdLength ?? 2,
     warnings: [...user.warnings, ...(repo?.warnings ?? [])],
     requests: repo?.requests ?? [],
   };
@@ -82,10 +110,13 @@ function engineFor(setting: SandboxSettings['engine'], platform: string): string
   return byPlatform[platform] ?? undefined;
 }
 
-function readRepositoryLayer(repoRoot: string, userFile: string) {
+function readRepositoryLayer(repoRoot: string, user: Layer) {
   const layer = readLayer(join(repoRoot, '.agents', '.airc.json'));
-  refuseUserOnlyKeys(layer, userFile);
-  return { ...layer, requests: trustRequests(layer.sandbox, repoRoot) };
+  refuseUserOnlyKeys(layer, user.file);
+  return {
+    ...layer,
+    requests: [...trustRequests(layer.sandbox, repoRoot), ...hostRequests(layer.sandbox, user.sandbox, repoRoot)],
+  };
 }
 
 function refuseUserOnlyKeys({ file, sandbox }: Layer, userFile: string): void {

@@ -1,10 +1,12 @@
 import { resolve } from 'node:path';
+import { realPath } from '../host/files.ts';
 import { redact } from '../host/redact.ts';
 import { printable, sha256 } from '../host/text.ts';
+import type { CustomTool } from './custom-tools.ts';
 import { riskOf } from './env-risk.ts';
 import { isSecretName, lastOfEachName, splitEntry } from './env.ts';
 import { readSmallFile } from './read.ts';
-import type { SandboxSettings } from './schema.ts';
+import { LOGIN_MODES, type SandboxSettings } from './schema.ts';
 
 /** Something in a repository's config that needs the user's approval. */
 export interface TrustRequest {
@@ -38,6 +40,57 @@ export function trustRequests(
   if (provider) requests.push(request('provider', `Run sandboxes on ${provider}`, provider));
   if (dockerfile) requests.push(dockerfileRequest(dockerfile, repoRoot));
   return requests;
+}
+
+/** What it asks of the user's files and logins. */
+export function hostRequests(repository: SandboxSettings, user: SandboxSettings, repoRoot: string): TrustRequest[] {
+  const { mounts, copy, customTools, github, logins } = repository;
+  // A link in the repository can lead anywhere, and a commit can turn it: the user approves where it leads.
+  const real = (path: string) =>
+    path.startsWith('~') ? path : (realPath(resolve(repoRoot, path)) ?? resolve(repoRoot, path));
+  const requests = [
+    ...(mounts ?? []).map(({ source, target, writable }) =>
+      request(`mounts.${target}`, `${writable ? 'Read and write' : 'Read'} your folder ${real(source)}`, [
+        real(source),
+        Boolean(writable),
+      ]),
+    ),
+    ...(copy ?? []).map((path) => request(`copy.${path}`, `Copy in your file ${real(path)}`, real(path))),
+    ...(customTools ?? []).map((tool) => customToolRequest(tool, real)),
+  ];
+  if (github && user.github === false) requests.push(request('github', 'Use your GitHub token', github));
+  if (logins && LOGIN_MODES.indexOf(logins) > LOGIN_MODES.indexOf(user.logins ?? 'lend')) {
+    requests.push(
+      request(
+        'logins',
+        logins === 'share' ? "Share your agents' logins, both ways" : "Borrow your agents' logins",
+        logins,
+      ),
+    );
+  }
+  return requests;
+}
+
+function customToolRequest(tool: CustomTool, real: (path: string) => string): TrustRequest {
+  const read = [
+    ...(tool.hostPreSeedFiles ?? []).map(({ hostPath }) => hostPath),
+    ...(tool.hostPreSeedDirs ?? []).map(({ hostDir }) => hostDir),
+  ].map(real);
+  const written = (tool.hostLiveMounts ?? []).map(({ hostPath }) => real(hostPath));
+  const parts = {
+    run: [tool.versionCmd ?? [], tool.postSetupCmds ?? []].flat(),
+    set: Object.keys(tool.envVars ?? {}),
+    'read your': read,
+    'read and write your': written,
+  };
+  const more = Object.entries(parts).flatMap(([verb, items]) =>
+    items.length > 0 ? [`; ${verb} ${items.join(', ')}`] : [],
+  );
+  return request(`customTools.${tool.id}`, `Install with ${tool.install.type}: ${tool.install.cmd}${more.join('')}`, [
+    tool,
+    read,
+    written,
+  ]);
 }
 
 function envRequests(entry: string): TrustRequest[] {

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-
-// Each message ends the sentence "<key> must be …".
+import { customToolSchema } from './custom-tools.ts';
+import { anyPath, command, containerPath, flag, oneOf, relativePath, setting, text } from './fields.ts';
 
 export const MAX_PROJECT_LENGTH = 64;
 
@@ -10,25 +10,19 @@ const IMAGE_REFERENCE = /^[A-Za-z0-9[][A-Za-z0-9_.:/@[\]-]*$/;
 const FILE_PATH = /^[^\x00-\x1f]+$/;
 /** apt reads a leading hyphen as an option, and a trailing one as "remove". */
 const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[A-Za-z0-9.+:~-]*[A-Za-z0-9+~])?$/;
-const COMMAND = /^\s*[^\s\x00][^\x00]*$/;
 const ENV_ENTRY = /^[A-Za-z_][A-Za-z0-9_]*(=[^\x00]*)?$/;
 const TOOL_ID = /^\S+$/;
 
-const text = (pattern: RegExp, expected: string) => v.pipe(v.string(expected), v.regex(pattern, expected));
-
-const setting = <Schema extends v.GenericSchema>(schema: Schema, description: string) =>
-  v.pipe(v.nullish(schema), v.description(description));
-
 const image = text(IMAGE_REFERENCE, 'an image name, such as "node:24-trixie-slim"');
-const command = text(COMMAND, 'a command, such as "npm ci"');
 
 const commands = v.union([command, v.array(command)], 'a command or a list of commands');
-const oneOf = <const Names extends readonly string[]>(names: Names) =>
-  v.picklist(names, `one of ${names.map((name) => `"${name}"`).join(', ')}`);
 const size = (expected: string) => v.nullish(v.pipe(v.number(expected), v.gtValue(0, expected)));
 
+/** From the strictest to the loosest. */
+export const LOGIN_MODES = ['none', 'lend', 'share'] as const;
 export const RUNTIMES = ['node20', 'node22', 'node24', 'python3', 'java17', 'java21'] as const;
 const engine = oneOf(['native', 'colima', 'orbstack', 'docker-desktop', 'wsl2']);
+const DIGITS = 'a number of digits from 1 to 9';
 const DAYS = 'a whole number of days, 0 or more';
 
 export const sandboxSchema = v.object({
@@ -98,8 +92,40 @@ export const sandboxSchema = v.object({
   ),
   tools: setting(
     v.array(text(TOOL_ID, "one agent's id"), 'a list of agent ids'),
-    'The ids of the agents to install. Default: all of them.',
+    'The ids of the agents and custom tools to install. Default: the agents that are set up on this machine.',
   ),
+  customTools: setting(
+    v.array(customToolSchema, 'a list of tools'),
+    'More tools. One is installed only if "tools" names it.',
+  ),
+  copy: setting(
+    v.array(relativePath, 'a list of paths'),
+    'Files that git ignores, such as ".env", to copy from the main checkout.',
+  ),
+  mounts: setting(
+    v.array(
+      v.strictObject(
+        { source: anyPath, target: containerPath, writable: v.nullish(flag) },
+        'an object with "source", "target" and perhaps "writable"',
+      ),
+      'a list of mounts',
+    ),
+    "Folders of the host's to show inside, read-only unless writable. The user's and the repository's add up.",
+  ),
+  volumes: setting(
+    v.array(text(/^(?!(.*\/)?\.\.(\/|$))[^\x00-\x1f]+$/, 'a path with no ".." in it'), 'a list of paths'),
+    'Paths, such as "node_modules", that exist only in the container.',
+  ),
+  cache: setting(flag, "Whether the project's sandboxes share a package cache. Default: true."),
+  registryAuth: setting(
+    v.array(
+      text(/^[A-Za-z0-9][A-Za-z0-9.-]*(:\d+)?$/, 'a host name, such as "npm.example.com"'),
+      'a list of host names',
+    ),
+    'Package registries whose tokens go in. Only in ~/.agent-infra/config.json.',
+  ),
+  github: setting(flag, "Whether the host's gh token goes in. Default: true."),
+  logins: setting(oneOf(LOGIN_MODES), 'How the agents get the host\'s logins. Default: "lend".'),
 });
 
 export const configSchema = v.object({
@@ -111,6 +137,28 @@ export const configSchema = v.object({
     "Names the project's containers and folders. Default: the name of the main checkout's folder.",
   ),
   sandbox: setting(sandboxSchema, 'Settings of ai sandbox.'),
+  agentClients: setting(
+    v.array(
+      v.object(
+        { id: text(TOOL_ID, "one agent's id"), enabled: v.nullish(flag), installInSandbox: flag },
+        'an object with "id" and "installInSandbox"',
+      ),
+      'a list of agents',
+    ),
+    'Which agents are installed, as agent-infra writes it.',
+  ),
+  task: setting(
+    v.object(
+      {
+        shortIdLength: v.nullish(
+          v.pipe(v.number(DIGITS), v.integer(DIGITS), v.minValue(1, DIGITS), v.maxValue(9, DIGITS)),
+        ),
+      },
+      'an object',
+    ),
+    "agent-infra's task settings, of which shortIdLength is read.",
+  ),
 });
 
 export type SandboxSettings = v.InferOutput<typeof sandboxSchema>;
+export type AgentClients = NonNullable<v.InferOutput<typeof configSchema>['agentClients']>;

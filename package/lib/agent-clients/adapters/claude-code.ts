@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter } from '../adapter.ts';
@@ -45,6 +46,20 @@ export const claudeCode: AgentAdapter = {
   name: ACCESS.agentName,
   install: { type: 'npm', cmd: '@anthropic-ai/claude-code' },
   home: HOME,
+  hostHome: ({ home, env }) => env.CLAUDE_CONFIG_DIR || join(home, '.claude'),
+  carry: {
+    files: ['CLAUDE.md', 'rules', 'skills', 'agents', 'commands', 'output-styles', 'keybindings.json'],
+    settings: [
+      {
+        from: 'settings.json',
+        to: 'settings.json',
+        format: JSON_FORMAT,
+        keys: ['model'],
+        hostOnly: ['hooks', 'apiKeyHelper', 'statusLine'],
+      },
+    ],
+    hostOnly: ['plugins'],
+  },
   unattended: ['claude', '--dangerously-skip-permissions'],
   headless: ['claude', '--dangerously-skip-permissions', '-p'],
   aliases: ['claude-yolo', 'cy'],

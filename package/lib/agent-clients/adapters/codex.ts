@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
@@ -74,6 +75,20 @@ export const codex: AgentAdapter = {
   name: ACCESS.agentName,
   install: { type: 'npm', cmd: '@openai/codex' },
   home: HOME,
+  hostHome: ({ home, env }) => env.CODEX_HOME || join(home, '.codex'),
+  carry: {
+    files: ['AGENTS.md', 'AGENTS.override.md', 'skills', { from: '~/.agents/skills', to: 'skills' }],
+    settings: [
+      {
+        from: 'config.toml',
+        to: 'config.toml',
+        format: TOML_FORMAT,
+        keys: ['model', 'model_reasoning_effort'],
+        hostOnly: ['mcp_servers', 'notify', 'hooks'],
+      },
+    ],
+    hostOnly: ['hooks.json'],
+  },
   unattended: ['codex', '--yolo'],
   headless: ['codex', 'exec', '--yolo', '-'],
   aliases: ['codex-yolo', 'xy'],

@@ -1,0 +1,95 @@
+import { SandboxError } from '../host/errors.ts';
+import type { HostileFolder } from '../host/hostile.ts';
+import { sha256 } from '../host/text.ts';
+import type { CarriedSettings } from './adapter.ts';
+import { isTable, type Table } from './seed.ts';
+
+type KeyPath = string[];
+
+/** Merges the allowed keys of the host's settings into the sandbox's, and changes `digests` to match. */
+export function carryKeys(
+  settings: CarriedSettings,
+  hostText: string,
+  home: HostileFolder,
+  digests: Record<string, string>,
+): void {
+  const { keys, accept, to, format } = settings;
+  const source = parse(settings, hostText, "The host's file");
+  const allowed = keys
+    .flatMap((pattern) => matches(source, pattern.split('.')))
+    .filter((path) => accept?.(path, valueAt(source, path)) ?? true);
+  const wanted = new Map(allowed.map((path) => [JSON.stringify(path), valueAt(source, path)]));
+  const target = parse(settings, home.readText(to) ?? '', "The sandbox's file");
+  const before = format.stringify(target);
+  for (const name of new Set([...wanted.keys(), ...Object.keys(digests)])) {
+    const path = JSON.parse(name) as KeyPath;
+    const [value, current] = [wanted.get(name), valueAt(target, path)];
+    if (digestOf(current) !== digests[name] && digestOf(current) !== digestOf(value)) continue;
+    setAt(target, path, value);
+    const digest = digestOf(value);
+    if (digest) digests[name] = digest;
+    else delete digests[name];
+  }
+  const after = format.stringify(target);
+  if (after !== before) home.write(to, after);
+}
+
+/** The keys of the host's file that are set, and that we refuse or name as running its programs. */
+export function hostOnlyKeys(settings: CarriedSettings, hostText: string): string[] {
+  let source: Table;
+  try {
+    source = parse(settings, hostText, '');
+  } catch {
+    // Carrying it has already said that it is malformed.
+    return [];
+  }
+  const found = (patterns: readonly string[]) => patterns.flatMap((pattern) => matches(source, pattern.split('.')));
+  const isSet = (path: KeyPath) => {
+    const value = valueAt(source, path);
+    return typeof value === 'object' ? Object.keys(value ?? {}).length > 0 : Boolean(value);
+  };
+  const refused = found(settings.keys).filter((path) => settings.accept?.(path, valueAt(source, path)) === false);
+  return [...found(settings.hostOnly).filter(isSet), ...refused].map((path) => path.join('.'));
+}
+
+function parse({ format }: CarriedSettings, text: string, whose: string): Table {
+  const malformed = (cause?: unknown) => new SandboxError('MALFORMED', `${whose} is malformed.`, { cause });
+  let content: unknown;
+  try {
+    content = text.trim() ? format.parse(text.replace(/^\ufeff/, '')) : {};
+  } catch (cause) {
+    throw malformed(cause);
+  }
+  if (!isTable(content)) throw malformed();
+  return content;
+}
+
+/** The paths that are there and fit the pattern, in which `*` stands for any one key. */
+function matches(value: unknown, [first, ...rest]: string[]): KeyPath[] {
+  if (first === undefined) return value === null || value === '' ? [] : [[]];
+  if (!isTable(value)) return [];
+  const keys = Object.keys(value).filter((key) => key !== '__proto__' && (first === '*' || key === first));
+  return keys.flatMap((key) => matches(value[key], rest).map((path) => [key, ...path]));
+}
+
+const valueAt = (table: Table, path: KeyPath): unknown =>
+  path.reduce<unknown>((value, key) => (isTable(value) && Object.hasOwn(value, key) ? value[key] : undefined), table);
+
+function setAt(table: Table, [key = '', ...rest]: KeyPath, value: unknown): void {
+  if (rest.length === 0) {
+    if (value === undefined) delete table[key];
+    else table[key] = value;
+    return;
+  }
+  if (value !== undefined && !Object.hasOwn(table, key)) table[key] = {};
+  const inner = table[key];
+  if (!isTable(inner)) return;
+  setAt(inner, rest, value);
+  // An agent may refuse a provider's table with nothing in it.
+  if (Object.keys(inner).length === 0) delete table[key];
+}
+
+const digestOf = (value: unknown): string | undefined =>
+  value === undefined
+    ? undefined
+    : sha256(JSON.stringify(value, (_, part: unknown) => (typeof part === 'bigint' ? String(part) : part)));

@@ -1,0 +1,55 @@
+import type { AgentAdapter } from '../../agent-clients/adapter.ts';
+import type { SandboxConfig } from '../../config/load.ts';
+import type { Repository } from '../../git/repository.ts';
+import type { Host } from '../../host/paths.ts';
+import type { ContainerSpec } from '../../providers/provider.ts';
+import type { SandboxPaths } from '../names.ts';
+import type { Sandbox } from '../sandbox.ts';
+
+/** A sandbox that may not exist yet. */
+export interface Subject {
+  host: Host;
+  id: string;
+  project: string;
+  repository: Repository;
+  paths: SandboxPaths;
+  settings: SandboxConfig;
+  agents: readonly AgentAdapter[];
+}
+
+/** A feature's part of the container. The engine keeps it, so it holds no secret. */
+export type Contribution = Partial<Pick<ContainerSpec, 'mounts' | 'volumes' | 'tmpfs' | 'env'>>;
+
+/** `create` for a new container, `session` for a shell or an agent, `command` for any other entry. */
+export type Occasion = 'create' | 'session' | 'command';
+
+type Maybe<T> = T | Promise<T>;
+
+/** One thing that a sandbox gets beyond git and a container. The life cycle calls these in the order given here. */
+export interface Feature {
+  /** Changes nothing. It throws whatever create should refuse. */
+  plan?(subject: Subject): Contribution;
+  /** Before a new container is made: the sources of its mounts. The worktree exists, but may still be empty. */
+  prepare?(sandbox: Sandbox): Maybe<void>;
+  /**
+   * Before a new container is made, and before every entry: it has a millisecond or two for a `command`, and makes no
+   * engine call. Returns variables for the private environment, which may be secret. `given` has the agents' keys.
+   */
+  refresh?(
+    sandbox: Sandbox,
+    occasion: Occasion,
+    given: Readonly<Record<string, string>>,
+  ): Maybe<Record<string, string> | void>;
+  /** After each start of the container, the first too, with the files checked out. */
+  started?(sandbox: Sandbox): Maybe<void>;
+  /** Once in each new container, before `setup`. */
+  furnish?(sandbox: Sandbox): Maybe<void>;
+  /** What create should tell the user. */
+  notes?(sandbox: Sandbox): Maybe<string[]>;
+  /** Background work, while a command is attached or watching; several may be at once. Returns what ends it. */
+  attend?(sandbox: Sandbox): (() => Maybe<void>) | undefined;
+  /** What removal would destroy, apart from git's files. */
+  unsaved?(sandbox: Sandbox): Maybe<string[]>;
+  /** After the container is removed. It may run twice, and after a create that got nowhere. */
+  remove?(sandbox: Sandbox): Maybe<void>;
+}
