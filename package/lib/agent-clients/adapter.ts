@@ -44,7 +44,7 @@ export interface CarriedSettings {
   format: SettingsFormat;
   keys: readonly string[];
   /** Turns away a value of an allowed key, such as one that names a host command. */
-  accept?(path: readonly string[], value: unknown): boolean;
+  accept?: (path: readonly string[], value: unknown) => boolean;
   /** Keys that run host programs. Create tells the user that they stay out. */
   hostOnly: readonly string[];
 }

@@ -1,5 +1,5 @@
 import { style } from '../host/style.ts';
-import { COMMANDS, COMMON_FLAGS, type CommandSpec, type Flag } from './table.ts';
+import { LISTED_COMMANDS, COMMON_FLAGS, type CommandSpec, type Flag } from './table.ts';
 
 const WIDTH = 80;
 
@@ -23,7 +23,7 @@ function definitions(pairs: readonly (readonly [string, string])[]): string {
 
 /** All commands, or those whose name starts with the word `group`. Undefined if there are none. */
 export function overview(group?: string): string | undefined {
-  const commands = COMMANDS.filter(({ name }) => group === undefined || name.startsWith(`${group} `));
+  const commands = LISTED_COMMANDS.filter(({ name }) => group === undefined || name.startsWith(`${group} `));
   if (commands.length === 0) return undefined;
   const list = definitions(commands.map(({ name, summary }) => [name, summary]));
   if (group !== undefined) return list;
@@ -32,7 +32,7 @@ export function overview(group?: string): string | undefined {
     `${style.bold('Usage:')} ai sandbox <command> [flags]`,
     list,
     wrapped(
-      'A ref is a branch or a sandbox id. Left out, it means the sandbox whose worktree you are in, else the only one.',
+      "A ref is a branch, a sandbox id, or a task's id or short id. Left out, it means the sandbox whose worktree you are in, else the only one.",
     ),
     'Start with:      ai sandbox create <branch>\nFor one command: ai sandbox <command> --help',
   ].join('\n\n');

@@ -3,7 +3,7 @@ import { Input } from '../commands/command.ts';
 import { usageError } from '../host/errors.ts';
 import { didYouMean } from '../host/text.ts';
 import { usageLine } from './help.ts';
-import { COMMANDS, COMMON_FLAGS, type CommandSpec } from './table.ts';
+import { COMMANDS, COMMON_FLAGS, LISTED_COMMANDS, type CommandSpec } from './table.ts';
 
 /** Finds the command that `words` starts with; a name may have two words, as in `image show`. */
 export function findCommand(words: readonly string[]): { spec: CommandSpec; args: string[] } | undefined {
@@ -17,7 +17,7 @@ export function findCommand(words: readonly string[]): { spec: CommandSpec; args
 
 export function unknownCommand(words: readonly string[]) {
   const [first = '', second] = words;
-  const names = COMMANDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
+  const names = LISTED_COMMANDS.flatMap(({ name, aliases = [] }) => [name, ...aliases]);
   const group = names.filter((name) => name.startsWith(`${first} `));
   if (group.length === 0) {
     const hint = didYouMean(

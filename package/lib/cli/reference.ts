@@ -1,5 +1,5 @@
 import { flagSpelling, usageLine } from './help.ts';
-import { COMMANDS, COMMON_FLAGS, type Flag } from './table.ts';
+import { LISTED_COMMANDS, COMMON_FLAGS, type Flag } from './table.ts';
 
 const cell = (text: string) => text.replaceAll('|', '\\|');
 
@@ -12,7 +12,7 @@ const flagTable = (flags: Record<string, Flag>): string =>
 
 /** The generated part of docs/commands.md. */
 export function commandReference(): string {
-  const sections = COMMANDS.flatMap((spec) => [
+  const sections = LISTED_COMMANDS.flatMap((spec) => [
     `## ${spec.name}`,
     `\`${usageLine(spec)}\``,
     [`${spec.summary}.`, spec.details, spec.aliases && `Also spelled \`${spec.aliases.join('`, `')}\`.`]

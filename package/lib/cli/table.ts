@@ -22,3 +22,5 @@ export const COMMANDS: CommandSpec[] = [
   ...MACHINE_COMMANDS,
   ...VM_COMMANDS,
 ];
+
+export const LISTED_COMMANDS = COMMANDS.filter(({ internal }) => !internal);

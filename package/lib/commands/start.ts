@@ -1,7 +1,9 @@
 import { printable } from '../host/text.ts';
 import { describeRunning } from '../sandbox/describe.ts';
-import { refreshGitconfig } from '../sandbox/host-files.ts';
+
+import { reportDrift } from '../sandbox/drift.ts';
 import { recover } from '../sandbox/recovery.ts';
+import { refreshForEntry } from '../sandbox/refresh.ts';
 import { syncQuietly } from '../sandbox/sync.ts';
 import type { Command } from './command.ts';
 import { forOneOrAll } from './each.ts';
@@ -16,7 +18,8 @@ const WORDING = {
 export const run: Command = (input, context) =>
   forOneOrAll(input, context, async (sandbox) => {
     const result = await recover(sandbox, { recreate: input.has('recreate') });
-    await refreshGitconfig(sandbox);
+    await reportDrift(sandbox, { thorough: true });
+    await refreshForEntry(sandbox, 'session');
     await syncQuietly(sandbox, { running: true });
     const left =
       input.has('recreate') && result !== 'recreated' ? ' Its container is sound and up to date, so it stays.' : '';

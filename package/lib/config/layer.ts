@@ -12,7 +12,7 @@ export interface Layer {
   project: string | undefined;
   sandbox: SandboxSettings;
   agentClients: AgentClients | undefined;
-  shortIdLength: number | undefined;
+
   warnings: string[];
 }
 
@@ -32,13 +32,13 @@ export function readLayer(file: string): Layer {
   const warnings = [...checkTopLevelKeys(file, content), ...checkSandboxKeys(file, sandbox)];
   const result = v.safeParse(configSchema, content, { abortEarly: true });
   if (!result.success) throw wrongValue(file, result.issues[0]);
-  const { project, sandbox: settings, agentClients, task } = result.output;
+  const { project, sandbox: settings, agentClients } = result.output;
   return {
     file,
     project: project ?? undefined,
     sandbox: settings ?? {},
     agentClients: agentClients ?? undefined,
-    shortIdLength: task?.shortIdLength ?? undefined,
+
     warnings,
   };
 }

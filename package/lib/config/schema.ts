@@ -22,7 +22,7 @@ const size = (expected: string) => v.nullish(v.pipe(v.number(expected), v.gtValu
 export const LOGIN_MODES = ['none', 'lend', 'share'] as const;
 export const RUNTIMES = ['node20', 'node22', 'node24', 'python3', 'java17', 'java21'] as const;
 const engine = oneOf(['native', 'colima', 'orbstack', 'docker-desktop', 'wsl2']);
-const DIGITS = 'a number of digits from 1 to 9';
+
 const DAYS = 'a whole number of days, 0 or more';
 
 export const sandboxSchema = v.object({
@@ -146,17 +146,6 @@ export const configSchema = v.object({
       'a list of agents',
     ),
     'Which agents are installed, as agent-infra writes it.',
-  ),
-  task: setting(
-    v.object(
-      {
-        shortIdLength: v.nullish(
-          v.pipe(v.number(DIGITS), v.integer(DIGITS), v.minValue(1, DIGITS), v.maxValue(9, DIGITS)),
-        ),
-      },
-      'an object',
-    ),
-    "agent-infra's task settings, of which shortIdLength is read.",
   ),
 });
 

@@ -131,3 +131,10 @@ function followLines(stream: Readable | null, onLine: (line: string) => void): (
     return kept.join('\n');
   };
 }
+
+/** Starts a program that outlives us and our terminal. */
+export function startDetached([file, ...args]: Argv, { cwd, stderr }: { cwd: string; stderr: number }): void {
+  trace(() => shellWords([file, ...args]));
+  const stdio = ['ignore', 'ignore', stderr] as ['ignore', 'ignore', 2];
+  execa(file, args, { cwd, stdio, detached: true, cleanup: false, reject: false, windowsHide: true }).unref();
+}

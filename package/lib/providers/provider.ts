@@ -38,6 +38,18 @@ export interface Mount {
   writable: boolean;
 }
 
+/** Storage of the engine's own. A named one outlives the container; one with no name goes with it. */
+export interface Volume {
+  name?: string;
+  target: string;
+}
+
+/** A folder in memory that belongs to the container's user. `size` is such as `512m`. */
+export interface Tmpfs {
+  target: string;
+  size: string;
+}
+
 export interface Limits {
   cpu?: number | undefined;
   memoryGiB?: number | undefined;
@@ -55,6 +67,8 @@ export interface ContainerSpec {
   labels: Record<string, string>;
   env: Record<string, string>;
   mounts: Mount[];
+  volumes?: Volume[];
+  tmpfs?: Tmpfs[];
   limits: Limits;
 }
 

@@ -44,7 +44,14 @@ export async function drawBlueprint(
   const [{ provider, facts: engine }, gitSettings] = await allFinished([choosing, readSettings(repository.commonDir)]);
   const env = privateEnvironment(host, { agents, entries: config.sandbox.env, inheritProxy: flags.inheritProxy });
   const image = imageFor(context, repository, wishes, engine);
-  const spec = planContainer(host, { ...subject, image: image.tag, user: engine.ids, limits: flags, agents });
+  const spec = await planContainer(host, {
+    ...subject,
+    image: image.tag,
+    user: engine.ids,
+    limits: flags,
+    agents,
+    settings: config.sandbox,
+  });
   const gitconfig = sanitizedGitconfig(host, repository.root, gitSettings);
   return { ...wishes, provider, engine, image, spec, env, gitSettings, gitconfig };
 }

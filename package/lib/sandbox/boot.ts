@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SandboxError } from '../host/errors.ts';
 import { randomToken, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
+import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 
 const POLL_MS = 3;
@@ -25,6 +26,16 @@ export async function boot(sandbox: Sandbox, start: () => Promise<string>): Prom
     if (!running || asked - began > GIVE_UP_MS)
       throw didNotBoot(sandbox, running, await sandbox.provider.logs(container));
   }
+}
+
+export async function afterStart(sandbox: Sandbox): Promise<void> {
+  for (const feature of FEATURES) await feature.started?.(sandbox);
+}
+
+/** Starts the sandbox's stopped container again. */
+export async function restart(sandbox: Sandbox, container: string): Promise<void> {
+  await boot(sandbox, () => sandbox.provider.start(container).then(() => container));
+  await afterStart(sandbox);
 }
 
 function didNotBoot({ context, record }: Sandbox, running: boolean, log: string): SandboxError {

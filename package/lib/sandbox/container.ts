@@ -5,22 +5,25 @@ import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
 import { agentHome, homeContext } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
-import { boot } from './boot.ts';
-import { saveEnvEntries, writeEnvFile } from './environment.ts';
+import { afterStart, boot } from './boot.ts';
+
 import { execIn } from './exec.ts';
-import { writeAliases, writeGitconfig, writeScripts } from './host-files.ts';
+import { FEATURES } from './features/index.ts';
+import { writeAliases, writeGitconfig } from './host-files.ts';
+import { refreshFromHost } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Makes everything that the container mounts, apart from the worktree. */
-export async function prepareMounts(sandbox: Sandbox, { agents, env, config, gitconfig }: Blueprint): Promise<void> {
+export async function prepareMounts(sandbox: Sandbox, { agents, config, gitconfig }: Blueprint): Promise<void> {
   const { paths, context } = sandbox;
   for (const folder of [paths.git, paths.objects, paths.run, ...agents.map((agent) => agentHome(paths, agent))])
     makeFolder(folder);
-  writeScripts(sandbox);
+  sandbox.adopt(config.sandbox);
+
   writeAliases(sandbox);
   writeGitconfig(sandbox, gitconfig);
-  saveEnvEntries(sandbox, config.sandbox.env);
-  writeEnvFile(sandbox, env);
+  for (const feature of FEATURES) await feature.prepare?.(sandbox);
+  const env = await refreshFromHost(sandbox, 'create');
   await runHooks('before-container-create', agents, homeContext(sandbox, env), context.reporter);
 }
 
@@ -50,6 +53,8 @@ export async function furnish(sandbox: Sandbox, { image, spec, agents, env }: Bl
       );
     }
   }
+  await afterStart(sandbox);
+  for (const feature of FEATURES) await feature.furnish?.(sandbox);
   const workspace = new HostileFolder(sandbox.paths.worktree);
   const contextFor = homeContext(sandbox, env);
   await runHooks(

@@ -5,10 +5,12 @@ import { trace } from '../host/trace.ts';
 import type { Limits } from '../providers/provider.ts';
 import { provideImage, type Blueprint } from './blueprint.ts';
 import type { Context } from './context.ts';
-import { hasProxy, saveEnvEntries } from './environment.ts';
-import { writeGitconfig } from './host-files.ts';
+import { hasProxy } from './environment.ts';
+
+import { FEATURES } from './features/index.ts';
 import { freshened, planCreate, type CreateRequest } from './plan-create.ts';
 import type { SandboxRecord } from './record.ts';
+import { refreshForEntry } from './refresh.ts';
 import { Sandbox } from './sandbox.ts';
 import { runSetup } from './setup.ts';
 import { build } from './steps.ts';
@@ -31,6 +33,7 @@ export async function create(context: Context, request: CreateRequest): Promise<
     const { sandbox, blueprint, refs } = await freshened(context, request, first);
     await reporter.task(`Create the sandbox for ${sandbox.record.branch}`, () => build(sandbox, blueprint, refs));
     for (const note of notes(context, sandbox.record, blueprint)) reporter.warn(note);
+    for (const feature of FEATURES) for (const note of (await feature.notes?.(sandbox)) ?? []) reporter.warn(note);
     trace(() => `git settings left out: ${blueprint.gitconfig.dropped.join(', ') || 'none'}`);
     await runSetup(sandbox, blueprint.config.sandbox.setup);
     return { sandbox, isNew: true };
@@ -40,7 +43,7 @@ export async function create(context: Context, request: CreateRequest): Promise<
 /** A second create mends what needs it, and leaves a healthy sandbox as it is. */
 async function reuse(sandbox: Sandbox, blueprint: Blueprint, { flags, provider }: CreateRequest): Promise<void> {
   const { revive } = await import('./recovery.ts');
-  const { refreshForEntry } = await import('./entry.ts');
+
   const { syncQuietly } = await import('./sync.ts');
   const had = sandbox.record.flags;
   const differs = (key: keyof Limits) => flags[key] !== undefined && flags[key] !== had[key];
@@ -56,10 +59,9 @@ async function reuse(sandbox: Sandbox, blueprint: Blueprint, { flags, provider }
   }
   if (!had.inheritProxy && (flags.inheritProxy || blueprint.config.sandbox.proxy === 'inherit'))
     sandbox.save({ flags: { ...had, inheritProxy: true } });
-  saveEnvEntries(sandbox, blueprint.config.sandbox.env);
-  writeGitconfig(sandbox, blueprint.gitconfig);
+
   await revive(sandbox, { replace: 'if-lost', blueprint });
-  await refreshForEntry(sandbox);
+  await refreshForEntry(sandbox, 'session');
   await syncQuietly(sandbox, { running: true });
   await runSetup(sandbox, blueprint.config.sandbox.setup);
 }

@@ -62,16 +62,24 @@ export function description({ record, paths }: Sandbox, { state, problem, ahead,
   };
 }
 
-/** Asks each provider once, however many sandboxes it has. */
-export function describeAll(sandboxes: readonly Sandbox[]): Promise<Description[]> {
+/** Each sandbox's container. It asks each engine once, however many sandboxes it has. */
+export function containersOf(sandboxes: readonly Sandbox[]): Promise<ContainerInfo | undefined>[] {
   const listings = new Map<string, Promise<ContainerInfo[]>>();
+  return sandboxes.map(async (sandbox) => {
+    const { record, context } = sandbox;
+    const engine = `${record.provider} ${record.engine}`;
+    const listing = listings.get(engine) ?? sandbox.provider.list({ [LABEL.state]: context.host.stateRoot });
+    listings.set(engine, listing);
+    return sandbox.pickOwn(await listing);
+  });
+}
+
+export function describeAll(sandboxes: readonly Sandbox[]): Promise<Description[]> {
+  const containers = containersOf(sandboxes);
   return Promise.all(
-    sandboxes.map(async (sandbox) => {
-      const { provider, context } = sandbox;
-      const listing = listings.get(provider.id) ?? provider.list({ [LABEL.state]: context.host.stateRoot });
-      listings.set(provider.id, listing);
-      const [containers, counts] = await Promise.all([listing, countWork(sandbox)]);
-      return description(sandbox, { ...stateOf(sandbox, sandbox.pickOwn(containers)), ...counts });
+    sandboxes.map(async (sandbox, at) => {
+      const [container, counts] = await Promise.all([containers[at], countWork(sandbox)]);
+      return description(sandbox, { ...stateOf(sandbox, container), ...counts });
     }),
   );
 }

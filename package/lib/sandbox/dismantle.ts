@@ -4,6 +4,7 @@ import { removeWorktree } from '../git/worktree.ts';
 import { hasCode } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
+import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 
 interface Dismantling {
@@ -16,6 +17,7 @@ interface Dismantling {
 export async function dismantle(sandbox: Sandbox, { container, beforeForgetting }: Dismantling): Promise<void> {
   const { paths, checkout } = sandbox;
   if (container) await sandbox.provider.remove(container.id);
+  for (const feature of FEATURES) await feature.remove?.(sandbox);
   const deleteFiles = async () => {
     await removeWorktree(checkout);
     const names = listFolder(paths.state).filter((name) => name !== basename(paths.record));

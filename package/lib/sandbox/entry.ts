@@ -1,37 +1,19 @@
-import { runHooks } from '../agent-clients/hooks.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { sandboxHold } from '../git/sync-in.ts';
 import { hasCode } from '../host/errors.ts';
 import { lstat } from '../host/files.ts';
 import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
-import { agentsOf, homeContext } from './agents.ts';
-import { privateEnvironment, savedEnvEntries, writeEnvFile } from './environment.ts';
 import { attach, type AttachOptions } from './exec.ts';
-import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
 import { recover } from './recovery.ts';
+import { refreshForEntry } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
 import { syncIfNeeded, warnOfSurprises } from './sync.ts';
 import { whileWatching } from './watch.ts';
+import { handOverToWatcher } from './watcher.ts';
 
 export interface EntryOptions extends AttachOptions {
   recreate: boolean;
-}
-
-/** Gives the sandbox the host's keys and proxy as they are now. Makes no engine call. */
-export async function refreshForEntry(sandbox: Sandbox): Promise<void> {
-  const { host, reporter } = sandbox.context;
-  const agents = agentsOf(sandbox);
-  const env = privateEnvironment(host, {
-    agents,
-    entries: savedEnvEntries(sandbox),
-    inheritProxy: sandbox.record.flags.inheritProxy,
-  });
-  writeScripts(sandbox);
-  const dropped = writeEnvFile(sandbox, env);
-  if (dropped.length > 0)
-    reporter.warn(`Not set in this shell, so new commands in the sandbox no longer get: ${dropped.join(', ')}`);
-  await runHooks('before-enter', agents, homeContext(sandbox, env), reporter);
 }
 
 /**
@@ -40,12 +22,12 @@ export async function refreshForEntry(sandbox: Sandbox): Promise<void> {
  */
 export async function inSandbox<T>(
   sandbox: Sandbox,
-  { recreate }: { recreate: boolean },
+  { recreate, occasion }: { recreate: boolean; occasion: 'session' | 'command' },
   work: () => Promise<T>,
 ): Promise<T> {
   const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
   if (recreate || !looksHealthy) await recover(sandbox, { recreate });
-  await refreshForEntry(sandbox);
+  await refreshForEntry(sandbox, occasion);
   const syncAndWork = async () => {
     const warnings = await syncIfNeeded(sandbox, { running: true });
     for (const warning of warnings) sandbox.context.reporter.warn(warning);
@@ -67,7 +49,7 @@ const WORTH_A_LOOK_MS = 2000;
 export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
   const outline = () => `${lstat(sandbox.paths.worktree)?.mtimeMs} ${sandboxHold(sandbox.checkout)}`;
   const [began, before] = [Date.now(), outline()];
-  const exitCode = await inSandbox(sandbox, options, () => attach(sandbox, argv, options));
+  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'command' }, () => attach(sandbox, argv, options));
   if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) await warnOfSurprises(sandbox);
   return exitCode;
 }
@@ -76,11 +58,9 @@ export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOpt
 export async function runSession(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
   if (sandbox.record.setup === 'failed')
     sandbox.context.reporter.warn(`Setup failed in this sandbox. To try again: ai sandbox create ${sandbox.ref}`);
-  const exitCode = await inSandbox(sandbox, options, async () => {
-    writeAliases(sandbox);
-    await refreshGitconfig(sandbox);
-    return attach(sandbox, argv, options);
-  });
+  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'session' }, () => attach(sandbox, argv, options));
+  // An agent may be working on in tmux.
+  if (argv === SHELL && options.tty) handOverToWatcher(sandbox);
   await warnOfSurprises(sandbox);
   return exitCode;
 }

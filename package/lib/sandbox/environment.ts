@@ -53,13 +53,6 @@ export function privateEnvironment(
   };
 }
 
-/** The entries are kept as they were approved, so that entering needs neither the config nor trust. */
-export const saveEnvEntries = ({ paths }: Sandbox, entries: readonly string[]): void =>
-  void writeIfChanged(paths.envEntries, JSON.stringify(entries));
-
-export const savedEnvEntries = ({ paths }: Sandbox): string[] =>
-  JSON.parse(readText(paths.envEntries) ?? '[]') as string[];
-
 /** Returns the names that the sandbox had until now, and no longer has. */
 export function writeEnvFile({ paths }: Sandbox, env: Record<string, string>): string[] {
   const path = join(paths.host, 'env');

@@ -1,3 +1,4 @@
+import { resolveTask } from '../config/tasks.ts';
 import { adminDir } from '../git/checkout.ts';
 import { findRepository, notARepository, type Location } from '../git/repository.ts';
 import { isRegistered } from '../git/worktree.ts';
@@ -56,6 +57,13 @@ export function requireRepository(context: Context, { location }: Surroundings):
 /** `refs/heads/x` always means the branch `x`. */
 export const branchOf = (ref: string): string => ref.replace(/^refs\/heads\//, '');
 
+/** `ref`, with a task's id or short id replaced by the task's branch. Sandboxes can edit tasks, so we say which. */
+export function throughTask({ reporter }: Context, { location }: Surroundings, ref: string): string {
+  const found = location && resolveTask(location.root, ref);
+  if (found) reporter.info(`${found.task} is the branch ${found.branch}.`);
+  return found ? `refs/heads/${found.branch}` : ref;
+}
+
 /** The sandbox that `ref` names, if there is one. An id works from anywhere. */
 export function matchRef(context: Context, around: Surroundings, ref: string): Sandbox | undefined {
   const found =
@@ -69,13 +77,14 @@ export function matchRef(context: Context, around: Surroundings, ref: string): S
 }
 
 /** With no `ref`: the sandbox that the user is in, else the only one, else their pick. */
-export async function findSandbox(context: Context, ref: string | undefined, known?: Surroundings): Promise<Sandbox> {
+export async function findSandbox(context: Context, typed: string | undefined, known?: Surroundings): Promise<Sandbox> {
   const around = known ?? (await lookAround(context));
+  const ref = typed === undefined ? undefined : throughTask(context, around, typed);
   const found = ref === undefined ? around.here : matchRef(context, around, ref);
   if (found) return found;
   requireRepository(context, around);
   const branches = around.own.map(({ record }) => record.branch);
-  if (ref !== undefined) throw noSuchSandbox(ref, didYouMean(ref, branches));
+  if (ref !== undefined) throw noSuchSandbox(branchOf(ref), didYouMean(branchOf(ref), branches));
   const [first, second] = around.own;
   if (!first) {
     throw new SandboxError('NO_SANDBOX', 'This repository has no sandbox yet.', {

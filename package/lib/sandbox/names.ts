@@ -40,8 +40,7 @@ export function sandboxPaths(host: Host, { project, id }: { project: string; id:
     overlay: join(state, 'git-pointer'),
     run: join(state, 'run'),
     agents: join(state, 'agents'),
-    /** The config's `env` entries, which may hold secrets. */
-    envEntries: join(state, 'env-entries.json'),
+    settings: join(state, 'settings.json'),
     /** Held while the sandbox is made, started, stopped or removed. */
     lifeLock: lockPath(host, `${id}.life`),
     syncLock: lockPath(host, `${id}.sync`),

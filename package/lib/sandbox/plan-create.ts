@@ -9,7 +9,7 @@ import { listed } from '../host/text.ts';
 import { drawBlueprint, type Blueprint } from './blueprint.ts';
 import { chooseEngine, recordedEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
-import { branchOf, lookAround, matchRef, requireRepository } from './lookup.ts';
+import { branchOf, lookAround, matchRef, requireRepository, throughTask } from './lookup.ts';
 import { sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { RECORD_VERSION, type CreateFlags, type SandboxRecord } from './record.ts';
@@ -45,10 +45,12 @@ export async function planCreate(
   { mayAsk }: { mayAsk: boolean },
 ): Promise<CreatePlan> {
   const { host } = context;
-  checkBranchName(branchOf(request.ref));
+
   const around = await lookAround(context);
   const location = requireRepository(context, around);
-  const match = matchRef(context, around, request.ref);
+  const ref = throughTask(context, around, request.ref);
+  checkBranchName(branchOf(ref));
+  const match = matchRef(context, around, ref);
   const existing = match && around.own.includes(match) ? match.record : undefined;
   const repository = { commonDir: location.commonDir, root: location.root };
   const wishes = await readWishes(context, repository, {
@@ -56,7 +58,7 @@ export async function planCreate(
     mayAsk,
   });
 
-  const branch = existing?.branch ?? branchOf(request.ref);
+  const branch = existing?.branch ?? branchOf(ref);
   const id = existing?.id ?? sandboxId(host, repository.commonDir, branch);
   const project = existing?.project ?? projectName(wishes.config.project, namingFolder(repository));
   const kept = existing?.phase === 'ready' ? existing : undefined;

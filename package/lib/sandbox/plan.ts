@@ -1,8 +1,11 @@
 import type { AgentAdapter } from '../agent-clients/adapter.ts';
+import type { SandboxConfig } from '../config/load.ts';
+import type { Repository } from '../git/repository.ts';
 import { INSIDE, type Host } from '../host/paths.ts';
 import { sha256 } from '../host/text.ts';
 import type { ContainerSpec, Ids, Limits, Mount } from '../providers/provider.ts';
 import { agentHome } from './agents.ts';
+import { FEATURES } from './features/index.ts';
 import { containerName, LABEL, sandboxPaths } from './names.ts';
 import type { ContainerRecord } from './record.ts';
 
@@ -14,12 +17,17 @@ export interface ContainerRequest {
   user: Ids;
   limits: Limits;
   agents: readonly AgentAdapter[];
+  repository: Repository;
+  settings: SandboxConfig;
 }
 
-/** Pure: `--dry-run` prints what create would hand to the engine. */
-export function planContainer(host: Host, request: ContainerRequest): ContainerSpec {
+/** Changes nothing: `--dry-run` prints what create would hand to the engine. */
+export async function planContainer(host: Host, request: ContainerRequest): Promise<ContainerSpec> {
   const { id, project, branch, image, user, limits, agents } = request;
   const paths = sandboxPaths(host, request);
+  const parts = await Promise.all(
+    FEATURES.map(async (feature) => (await feature.plan?.({ ...request, host, paths })) ?? {}),
+  );
   const writable = (source: string, target: string): Mount => ({ source, target, writable: true });
   const readOnly = (source: string, target: string): Mount => ({ source, target, writable: false });
   return {
@@ -29,7 +37,13 @@ export function planContainer(host: Host, request: ContainerRequest): ContainerS
     command: ['/bin/sh', `${INSIDE.host}/boot`, String(user.uid), String(user.gid)],
     user,
     labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
-    env: { HOME: INSIDE.home, USER: INSIDE.user, AI_SANDBOX_ID: id, AI_SANDBOX_BRANCH: branch },
+    env: {
+      ...Object.fromEntries(parts.flatMap(({ env = {} }) => Object.entries(env))),
+      HOME: INSIDE.home,
+      USER: INSIDE.user,
+      AI_SANDBOX_ID: id,
+      AI_SANDBOX_BRANCH: branch,
+    },
     mounts: [
       writable(paths.worktree, INSIDE.workspace),
       readOnly(paths.overlay, `${INSIDE.workspace}/.git`),
@@ -38,7 +52,10 @@ export function planContainer(host: Host, request: ContainerRequest): ContainerS
       readOnly(paths.host, INSIDE.host),
       writable(paths.run, INSIDE.run),
       ...agents.map((agent) => writable(agentHome(paths, agent), agent.home)),
+      ...parts.flatMap(({ mounts = [] }) => mounts),
     ],
+    volumes: parts.flatMap(({ volumes = [] }) => volumes),
+    tmpfs: parts.flatMap(({ tmpfs = [] }) => tmpfs),
     limits: { cpu: limits.cpu, memoryGiB: limits.memoryGiB },
   };
 }

@@ -2,7 +2,7 @@ import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { hasCode, SandboxError } from '../host/errors.ts';
 import type { Blueprint } from './blueprint.ts';
-import { boot } from './boot.ts';
+import { restart } from './boot.ts';
 import { writeScripts } from './host-files.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { settle } from './unfinished.ts';
@@ -51,7 +51,7 @@ export async function revive(sandbox: Sandbox, options: ReviveOptions): Promise<
   }
   await installPointer(checkout);
   writeScripts(sandbox);
-  await boot(sandbox, () => provider.start(container.id).then(() => container.id));
+  await restart(sandbox, container.id);
   return container.running ? 'repaired' : 'started';
 }
 

@@ -2,9 +2,10 @@ import { runHooks } from '../agent-clients/hooks.ts';
 import { installPointer } from '../git/pointer.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
-import { boot } from './boot.ts';
+import { restart } from './boot.ts';
 import { recordedEngine } from './choose-engine.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
+import { markCurrent } from './drift.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -34,7 +35,8 @@ export async function replaceContainer(
 ): Promise<void> {
   const { context, provider } = sandbox;
   const { agents, env, spec, config } = blueprint;
-  const before = sandbox.record;
+  const { record: before, settings: settingsBefore } = sandbox;
+  const next = { ...before, agents: agents.map(({ id }) => id) };
   await runHooks('prepare', agents, () => ({ host: context.host, env }), context.reporter);
   await provideImage(context, blueprint, { skipRefresh: true });
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
@@ -42,21 +44,24 @@ export async function replaceContainer(
     // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.
     const candidate = { ...blueprint, spec: { ...spec, name: `${spec.name}${CANDIDATE_SUFFIX}` } };
     try {
+      sandbox.record = next;
       await installPointer(sandbox.checkout);
       await prepareMounts(sandbox, blueprint);
       await launch(
         sandbox,
         candidate,
-        (id) => (sandbox.record = { ...before, container: { ...containerRecord(spec), id } }),
+        (id) => (sandbox.record = { ...next, container: { ...containerRecord(spec), id } }),
       );
       await furnish(sandbox, blueprint);
     } catch (error) {
       sandbox.record = before;
+      sandbox.adopt(settingsBefore);
       await provider.remove(candidate.spec.name);
-      if (old?.running) await boot(sandbox, () => provider.start(old.id).then(() => old.id));
+      if (old?.running) await restart(sandbox, old.id);
       throw error;
     }
-    sandbox.save({ agents: agents.map(({ id }) => id), setup: 'pending' });
+    sandbox.save({ setup: 'pending' });
+    markCurrent(sandbox);
     if (old) await provider.remove(old.id);
     await provider.rename(candidate.spec.name, spec.name);
   });

@@ -14,6 +14,7 @@ import { trace } from '../host/trace.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { dismantle } from './dismantle.ts';
 import { execIn } from './exec.ts';
+import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 import { repositoryGone, syncQuietly } from './sync.ts';
 import { settle } from './unfinished.ts';
@@ -37,7 +38,13 @@ export async function checkRemovable(
 ): Promise<void> {
   if (options.force || sandbox.record.phase !== 'ready') return;
   if (!existsSync(sandbox.checkout.commonDir)) throw repositoryGone(sandbox);
-  const unsaved = (await Promise.all([findUnsaved(sandbox.checkout), unsavedInContainer(sandbox, container)])).flat();
+  const unsaved = (
+    await Promise.all([
+      findUnsaved(sandbox.checkout),
+      unsavedInContainer(sandbox, container),
+      ...FEATURES.map(async (feature) => (await feature.unsaved?.(sandbox)) ?? []),
+    ])
+  ).flat();
   if (unsaved.length > 0) throw unsavedWork(sandbox, unsaved);
   if (options.deleteBranch) {
     const tips = [await hostTip(sandbox), sandboxTip(sandbox.checkout)];

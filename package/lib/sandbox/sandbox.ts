@@ -1,6 +1,7 @@
+import { defaultSettings, type SandboxConfig } from '../config/settings.ts';
 import type { Checkout } from '../git/checkout.ts';
 import { SandboxError } from '../host/errors.ts';
-import { writeJson } from '../host/files.ts';
+import { readText, writeIfChanged, writeJson } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
 import { sha256, shellWord } from '../host/text.ts';
 import type { ContainerInfo, Provider } from '../providers/provider.ts';
@@ -14,6 +15,7 @@ export class Sandbox {
   readonly context: Context;
   readonly paths: SandboxPaths;
   record: SandboxRecord;
+  #settings: SandboxConfig | undefined;
 
   constructor(context: Context, record: SandboxRecord) {
     this.context = context;
@@ -23,6 +25,22 @@ export class Sandbox {
 
   get provider(): Provider {
     return getProvider(this.record.provider, this.context.host, { engine: this.record.engine });
+  }
+
+  /**
+   * The settings as they were last approved for this sandbox, so that entering works with a config that is broken or
+   * has changed. They may hold secrets, so they are not in the record.
+   */
+  get settings(): SandboxConfig {
+    return (this.#settings ??= {
+      ...defaultSettings(),
+      ...(JSON.parse(readText(this.paths.settings) ?? '{}') as object),
+    });
+  }
+
+  adopt(settings: SandboxConfig): void {
+    this.#settings = settings;
+    writeIfChanged(this.paths.settings, JSON.stringify(settings));
   }
 
   /** The branch, ready to be pasted into a command. */

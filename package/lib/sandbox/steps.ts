@@ -10,6 +10,7 @@ import { lastLines } from '../host/text.ts';
 import type { Blueprint } from './blueprint.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
 import { dismantle } from './dismantle.ts';
+import { markCurrent } from './drift.ts';
 import { execIn } from './exec.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -22,7 +23,8 @@ export async function build(sandbox: Sandbox, blueprint: Blueprint, refs: HostRe
   // While the host still writes into the mounted folders, only an image that is all ours may be running.
   const mayOverlap = blueprint.image.kind === 'managed' && !blueprint.config.sandbox.baseImage;
   const steps = [
-    () => allFinished([addWorktree(checkout, record.origin), prepareMounts(sandbox, blueprint)]),
+    () => addWorktree(checkout, record.origin),
+    () => prepareMounts(sandbox, blueprint),
     ...(mayOverlap ? [() => allFinished([start(), fill()])] : [fill, start]),
     () => furnish(sandbox, blueprint),
     () => (hasSubmodules ? checkOutSubmodules(sandbox) : undefined),
@@ -42,6 +44,7 @@ export async function build(sandbox: Sandbox, blueprint: Blueprint, refs: HostRe
     throw error;
   }
   sandbox.save({ phase: 'ready', setup: blueprint.config.sandbox.setup.length > 0 ? 'pending' : 'done' });
+  markCurrent(sandbox);
 }
 
 /** Those that the main checkout has initialised, from its objects and with no network. */

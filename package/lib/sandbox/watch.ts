@@ -2,6 +2,7 @@ import { hasWorktree } from '../git/checkout.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { hasCode, messageOf } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
+import { FEATURES } from './features/index.ts';
 import { recover } from './recovery.ts';
 import type { Sandbox } from './sandbox.ts';
 import { syncIfNeeded } from './sync.ts';
@@ -30,6 +31,7 @@ export async function whileWatching<T>(sandbox: Sandbox, known: readonly string[
     }, delay);
   };
   schedule(TICK_MS);
+  const endings = FEATURES.map((feature) => feature.attend?.(sandbox));
   let result: T;
   try {
     result = await work();
@@ -37,6 +39,7 @@ export async function whileWatching<T>(sandbox: Sandbox, known: readonly string[
     watching = false;
     clearTimeout(timer);
     await ticking;
+    for (const end of endings) await end?.();
   }
   for (const warning of new Set([...heard, ...(await tick(sandbox))])) {
     if (!known.includes(warning)) sandbox.context.reporter.warn(warning);

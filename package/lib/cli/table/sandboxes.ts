@@ -1,5 +1,12 @@
 import { all, buildProxy, json, recreate, type CommandSpec } from './spec.ts';
 
+const removal = {
+  force: { short: 'f', help: 'Give up uncommitted work' },
+  'delete-branch': { help: 'Delete the branch too; an unmerged one needs --force' },
+  'dry-run': { help: 'Check, and remove nothing' },
+  ...json,
+};
+
 export const SANDBOX_COMMANDS: CommandSpec[] = [
   {
     name: 'create',
@@ -95,11 +102,26 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
       'Uncommitted or untracked files stop it. Stashes, side branches and other commits made inside are kept under `refs/sandbox-kept/`. Ignored files and conversations are deleted.',
     args: ['[ref…]'],
     flags: {
-      force: { short: 'f', help: 'Give up uncommitted work' },
-      'delete-branch': { help: 'Delete the branch too; an unmerged one needs --force' },
-      'dry-run': { help: 'Check, and remove nothing' },
-      ...json,
+      all: { help: 'Every sandbox of this repository that has no active task' },
+      purge: { help: "Every one, with the project's package cache and saved logins" },
+      ...removal,
     },
     load: () => import('../../commands/rm.ts'),
+  },
+  {
+    name: 'prune',
+    summary: 'Remove sandboxes that have lost their container or worktree',
+    details: 'It makes the same checks as `rm`, and keeps the same commits.',
+    args: [],
+    flags: removal,
+    load: () => import('../../commands/prune.ts'),
+  },
+  {
+    name: 'watch',
+    summary: "Do a sandbox's background work while an agent runs",
+    args: ['<ref>'],
+    flags: {},
+    internal: true,
+    load: () => import('../../commands/watch.ts'),
   },
 ];

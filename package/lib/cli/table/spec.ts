@@ -19,6 +19,8 @@ export interface CommandSpec {
   rest?: 'from-first-word' | 'after-dashes';
   /** It returns another program's exit code, so every failure of our own is 125. */
   passesExitCode?: boolean;
+  /** Only we call it, so it is in no help. */
+  internal?: boolean;
   load(): Promise<{ run: Command }>;
 }
 

@@ -2,7 +2,8 @@ import type { AgentAdapter } from '../../agent-clients/adapter.ts';
 import type { SandboxConfig } from '../../config/load.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Host } from '../../host/paths.ts';
-import type { ContainerSpec } from '../../providers/provider.ts';
+import type { ContainerSpec, Provider } from '../../providers/provider.ts';
+import type { Context } from '../context.ts';
 import type { SandboxPaths } from '../names.ts';
 import type { Sandbox } from '../sandbox.ts';
 
@@ -28,7 +29,7 @@ type Maybe<T> = T | Promise<T>;
 /** One thing that a sandbox gets beyond git and a container. The life cycle calls these in the order given here. */
 export interface Feature {
   /** Changes nothing. It throws whatever create should refuse. */
-  plan?(subject: Subject): Contribution;
+  plan?(subject: Subject): Maybe<Contribution>;
   /** Before a new container is made: the sources of its mounts. The worktree exists, but may still be empty. */
   prepare?(sandbox: Sandbox): Maybe<void>;
   /**
@@ -52,4 +53,6 @@ export interface Feature {
   unsaved?(sandbox: Sandbox): Maybe<string[]>;
   /** After the container is removed. It may run twice, and after a create that got nowhere. */
   remove?(sandbox: Sandbox): Maybe<void>;
+  /** `rm --purge`: what a repository's sandboxes had in common, now that they are gone. It says what it removed. */
+  purge?(context: Context, owner: { project: string; repository: Repository; provider: Provider }): Maybe<void>;
 }

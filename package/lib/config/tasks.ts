@@ -1,0 +1,59 @@
+import { SandboxError } from '../host/errors.ts';
+import { HostileFolder } from '../host/hostile.ts';
+
+// agent-infra's task files. Sandboxes can edit them, so they are read as data from a hostile folder.
+
+const TASK_ID = /^TASK-\d{8}-\d{6}$/;
+const STATES = ['active', 'completed', 'blocked', 'archive'];
+const BRANCH_LINES = [/^branch:[ \t]*(\S.*?)\s*$/m, /^- \*\*(?:Branch|分支)\*\*[：:][ \t]*(\S.*?)\s*$/m];
+
+const workspace = (repoRoot: string) => new HostileFolder(repoRoot).below('.agents/workspace');
+
+function branchIn(taskFile: string): string | undefined {
+  const text = taskFile.replace(/^\ufeff/, '');
+  return BRANCH_LINES.map((pattern) => pattern.exec(text)?.[1]?.replace(/^(["'`])(.*)\1$/, '$2')).find(Boolean);
+}
+
+/** The task that `ref` names by its id or short id, with its branch. Digits that are no short id name none. */
+export function resolveTask(repoRoot: string, ref: string): { task: string; branch: string } | undefined {
+  const task = /^\d+$/.test(ref) ? taskOfShortId(repoRoot, ref) : ref;
+  if (task === undefined || !TASK_ID.test(task)) return undefined;
+  const text = STATES.map((state) => workspace(repoRoot).readText(`${state}/${task}/task.md`)).find(
+    (found) => found !== undefined,
+  );
+  const branch = text && branchIn(text);
+  if (branch) return { task, branch };
+  throw new SandboxError(
+    'UNKNOWN_TASK',
+    text === undefined ? `There is no task ${task} in .agents/workspace.` : `The task ${task} names no branch.`,
+    {
+      next: `Give its task.md a "branch:" line. For a branch of this very name, write refs/heads/${ref}.`,
+    },
+  );
+}
+
+function taskOfShortId(repoRoot: string, digits: string): string | undefined {
+  const path = 'active/.short-ids.json';
+  let ids: unknown;
+  try {
+    ids = (JSON.parse(workspace(repoRoot).readText(path)?.trim() || '{}') as { ids?: unknown }).ids;
+  } catch (cause) {
+    throw new SandboxError('UNKNOWN_TASK', `Cannot tell what ${digits} means: .agents/workspace/${path} is damaged.`, {
+      next: `Name the branch instead. For a branch called ${digits}, write refs/heads/${digits}.`,
+      cause,
+    });
+  }
+  const found: unknown = Object.entries(ids ?? {}).find(([key]) => key === digits.padStart(key.length, '0'))?.[1];
+  return typeof found === 'string' ? found : undefined;
+}
+
+/** The active tasks, by their branches. */
+export function activeTasks(repoRoot: string): Map<string, string> {
+  const active = workspace(repoRoot).below('active');
+  return new Map(
+    active.list().flatMap(({ name }) => {
+      const branch = TASK_ID.test(name) && branchIn(active.readText(`${name}/task.md`) ?? '');
+      return branch ? [[branch, name] as const] : [];
+    }),
+  );
+}

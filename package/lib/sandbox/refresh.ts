@@ -1,0 +1,39 @@
+import { runHooks } from '../agent-clients/hooks.ts';
+import { agentsOf, homeContext } from './agents.ts';
+import { reportDrift } from './drift.ts';
+import { privateEnvironment, writeEnvFile } from './environment.ts';
+import type { Occasion } from './features/feature.ts';
+import { FEATURES } from './features/index.ts';
+import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
+import type { Sandbox } from './sandbox.ts';
+import { relayWatcherLog } from './watcher.ts';
+
+/** Gives the sandbox the host's keys, logins and settings as they are now, and returns its private variables. */
+export async function refreshFromHost(sandbox: Sandbox, occasion: Occasion): Promise<Record<string, string>> {
+  const { context, record, settings } = sandbox;
+  const request = { agents: agentsOf(sandbox), entries: settings.env, inheritProxy: record.flags.inheritProxy };
+  const given = privateEnvironment(context.host, request);
+  const added: Record<string, string> = {};
+  writeScripts(sandbox);
+  for (const feature of FEATURES) Object.assign(added, await feature.refresh?.(sandbox, occasion, given));
+  const env = { ...added, ...given };
+  const dropped = writeEnvFile(sandbox, env);
+  if (dropped.length > 0 && occasion !== 'create') {
+    context.reporter.warn(
+      `New commands in the sandbox no longer get these, which the host does not have now: ${dropped.join(', ')}`,
+    );
+  }
+  return env;
+}
+
+/** Makes no engine call. */
+export async function refreshForEntry(sandbox: Sandbox, occasion: 'session' | 'command'): Promise<void> {
+  relayWatcherLog(sandbox);
+  await reportDrift(sandbox);
+  if (occasion === 'session') {
+    writeAliases(sandbox);
+    await refreshGitconfig(sandbox);
+  }
+  const env = await refreshFromHost(sandbox, occasion);
+  await runHooks('before-enter', agentsOf(sandbox), homeContext(sandbox, env), sandbox.context.reporter);
+}
