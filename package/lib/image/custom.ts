@@ -22,6 +22,8 @@ export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput):
   const folder = realPath(repoRoot) ?? repoRoot;
   const dockerfilePath = locate(folder, dockerfile);
   const text = readFileSync(dockerfilePath, 'utf8');
+  const commands = (type: string) => tools.flatMap(({ install }) => (install.type === type ? [install.cmd] : []));
+  const script = commands('shell').join('\n');
   return {
     dockerfile: text,
     editable: text,
@@ -29,8 +31,8 @@ export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput):
     args: {
       HOST_UID: String(ids.uid),
       HOST_GID: String(ids.gid),
-      AI_TOOL_PACKAGES: tools.map(({ install }) => install.cmd).join(' '),
-      AI_TOOLS_SHELL_INSTALL_B64: '',
+      AI_TOOL_PACKAGES: commands('npm').join(' '),
+      AI_TOOLS_SHELL_INSTALL_B64: script && Buffer.from(`set -e\n${script}\n`).toString('base64'),
     },
     context: { folder, dockerfilePath, hashes: hashFiles(folder, ['.dockerignore', ...copiedPaths(text)]) },
   };

@@ -41,6 +41,7 @@ export function managedRecipe(input: ManagedInput): Recipe {
   const runtimes = runtimeLayers(host, input.runtimes, input.runtimeImages);
   const mirrored = mirror && !isDefaultMirror(mirror);
 
+  const ofType = (type: string) => tools.filter(({ install }) => install.type === type);
   const parts = [
     ...runtimes.stages,
     part('from', { from: [...flags, baseImage].join(' ') }),
@@ -49,15 +50,19 @@ export function managedRecipe(input: ManagedInput): Recipe {
     certificates.length > 0 && part('certificates'),
     npmrc && part('registries'),
     part('npm'),
-    ...tools.map(({ id, install }) => part('tool', { id: JSON.stringify(id), package: JSON.stringify(install.cmd) })),
+    ...ofType('npm').map(({ id, install }) =>
+      part('tool', { id: JSON.stringify(id), package: JSON.stringify(install.cmd) }),
+    ),
     ...runtimes.steps,
     packages.length > 0 && part('packages', { packages: shellWords([...new Set(packages)].toSorted()) }),
     part('user', { uid: ids.uid, gid: ids.gid }),
+    ...ofType('shell').map(({ id }) => part('shell-tool', { id })),
     steps,
     part('finish'),
   ];
 
   const files = Object.fromEntries(COPIED_TEMPLATES.map((name) => [name, readTemplate(host, name)]));
+  for (const { id, install } of ofType('shell')) files[`tools/${id}.sh`] = `${install.cmd}\n`;
   if (npmrc) files.npmrc = npmrc;
   if (mirrored) Object.assign(files, mirrorFiles(host, mirror, certificates));
   for (const pem of certificates) files[`certificates/${sha256(pem).slice(0, 16)}.crt`] = pem;

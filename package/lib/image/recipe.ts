@@ -27,7 +27,7 @@ export interface ImageTool {
   name?: string | undefined;
   /** The oldest Node that it runs on, such as `22.19`. */
   minNode?: string | undefined;
-  install: { type: 'npm'; cmd: string };
+  install: { type: 'npm' | 'shell'; cmd: string };
 }
 
 export interface ImageUser {

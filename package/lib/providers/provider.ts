@@ -44,7 +44,7 @@ export interface Volume {
   target: string;
 }
 
-/** A folder in memory that belongs to the container's user. `size` is such as `512m`. */
+/** A folder in memory. `size` is such as `512m`. */
 export interface Tmpfs {
   target: string;
   size: string;
@@ -110,6 +110,8 @@ export interface Provider {
   stop(container: string): Promise<void>;
   /** Ends it if need be. One that is gone counts as removed. */
   remove(container: string): Promise<void>;
+  /** One that is gone counts as removed. Returns false if a container still uses it. */
+  removeVolume(name: string): Promise<boolean>;
   rename(container: string, name: string): Promise<void>;
   /** The last lines that the main process printed. */
   logs(container: string): Promise<string>;

@@ -1,4 +1,4 @@
-import { selectAgents } from '../agent-clients/registry.ts';
+import { selectAgents } from '../agent-clients/selection.ts';
 import { loadConfig, type Config } from '../config/load.ts';
 import { pendingRequests, type TrustRequest } from '../config/trust.ts';
 import type { Repository } from '../git/repository.ts';
@@ -56,7 +56,7 @@ export async function imageAtHand(
 ): Promise<string | undefined> {
   if (!config) return undefined;
   const { cwd } = context.host;
-  const wishes = { config, agents: selectAgents(config.sandbox.tools), buildProxy: undefined };
+  const wishes = { config, agents: selectAgents(context.host, config.sandbox), buildProxy: undefined };
   const plan = imageFor(context, repository ?? { root: cwd, commonDir: cwd }, wishes, facts);
   for (const image of [plan.tag, ...(plan.kind === 'given' ? [] : plan.recipe.bases)])
     if (await provider.images.inspect(image)) return image;

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { addAbortSignal } from 'node:stream';
-import { selectAgents } from '../agent-clients/registry.ts';
+import { selectAgents } from '../agent-clients/selection.ts';
 import { loadConfig } from '../config/load.ts';
 import { decodeText } from '../config/read.ts';
 import { hasCode, SandboxError } from '../host/errors.ts';
@@ -25,12 +25,12 @@ export async function showRecipe(context: Context): Promise<ShownRecipe> {
   const { location } = await lookAround(context);
   const config = loadConfig(host, location?.root);
   for (const warning of config.warnings) reporter.warn(warning);
-  const { image, dockerfile, tools } = config.sandbox;
+  const { image, dockerfile } = config.sandbox;
   const saved = readSavedRecipe(host);
   if (saved !== undefined && (image ?? dockerfile) === undefined) return { source: 'saved', recipe: saved };
 
   const ids = { uid: host.uid, gid: host.gid };
-  const plan = imageFor(context, location, { config, agents: selectAgents(tools) }, { ids });
+  const plan = imageFor(context, location, { config, agents: selectAgents(context.host, config.sandbox) }, { ids });
   if (plan.kind === 'given') {
     reporter.info('sandbox.image names a finished image, so nothing is built.');
     return { source: 'image', recipe: `FROM ${plan.tag}\n` };

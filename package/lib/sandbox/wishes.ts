@@ -1,5 +1,5 @@
 import type { AgentAdapter } from '../agent-clients/adapter.ts';
-import { selectAgents } from '../agent-clients/registry.ts';
+import { selectAgents, selectCustomTools } from '../agent-clients/selection.ts';
 import { loadConfig, type Config } from '../config/load.ts';
 import { notARepository, type Repository } from '../git/repository.ts';
 import { SandboxError } from '../host/errors.ts';
@@ -32,7 +32,7 @@ export async function readWishes(
   const { host, reporter } = context;
   const config = loadConfig(host, repository?.root);
   for (const warning of config.warnings) reporter.warn(warning);
-  const agents = selectAgents(config.sandbox.tools);
+  const agents = selectAgents(host, config.sandbox);
   const wantsProxy = options.buildProxy !== 'off' || config.sandbox.proxy === 'inherit';
   const buildProxy = wantsProxy ? readBuildProxy(host.env) : undefined;
   if (options.buildProxy === 'required' && !buildProxy) {
@@ -58,5 +58,6 @@ export function imageFor(
   if (!repository && settings.image === undefined && settings.dockerfile !== undefined) throw notARepository(host.cwd);
   const saved = readSavedRecipe(host);
   const userRecipe = saved && plainRecipe(saved);
-  return planImage({ host, repoRoot: repository?.root ?? host.cwd, ids, settings, tools: agents, userRecipe });
+  const tools = [...agents, ...selectCustomTools(settings).map(({ id, install }) => ({ id, install }))];
+  return planImage({ host, repoRoot: repository?.root ?? host.cwd, ids, settings, tools, userRecipe });
 }

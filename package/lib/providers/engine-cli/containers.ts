@@ -8,7 +8,7 @@ import { userFlag } from './run-args.ts';
 
 export type ContainerCommands = Pick<
   Provider,
-  'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'rename' | 'logs'
+  'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'removeVolume' | 'rename' | 'logs'
 >;
 
 /** `ps` joins all labels with commas and escapes nothing, so each one has to be asked for by name. */
@@ -47,6 +47,12 @@ export function containerCommands(client: EngineClient): ContainerCommands {
     },
     stop: (container) => unlessGone(['stop', '-t', String(STOP_GRACE_S), container]),
     remove: (container) => unlessGone(['rm', '--force', '--volumes', container]),
+    async removeVolume(name) {
+      const result = await client.attempt(['volume', 'rm', '--', name], { timeoutMs: SLOW_MS });
+      if (result.exitCode === 0 || /no such volume/i.test(result.stderr)) return true;
+      if (/in use|is being used/i.test(result.stderr)) return false;
+      throw programFailed(`${client.program} volume rm`, result);
+    },
     async rename(container, name) {
       await client.run(['rename', container, name]);
     },

@@ -32,6 +32,11 @@ export function sandboxArgs(client: EngineClient, spec: ContainerSpec): string[]
     ...(memoryGiB === undefined ? [] : [`--memory=${Math.round(memoryGiB * 1024)}m`]),
     ...pairFlags('--label', spec.labels),
     ...pairFlags('--env', spec.env),
+    ...(spec.volumes ?? []).flatMap(({ name, target }) => [
+      '--mount',
+      csv(['type=volume', ...(name ? [`source=${name}`] : []), `target=${target}`]),
+    ]),
+    ...(spec.tmpfs ?? []).map(({ target, size }) => `--tmpfs=${target}:rw,exec,mode=0700,size=${size}`),
     ...commonArgs(client, spec),
   ];
 }
@@ -59,8 +64,9 @@ const mountFlags = (client: EngineClient, mount: Mount): string[] =>
     ? ['--volume', `${mount.source}:${mount.target}:${mount.writable ? '' : 'ro,'}z`]
     : ['--mount', mountOption(mount)];
 
-/** The client reads this as one CSV record. */
-export function mountOption({ source, target, writable }: Mount): string {
-  const fields = ['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])];
-  return fields.map((field) => (/[",\r\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(',');
-}
+export const mountOption = ({ source, target, writable }: Mount): string =>
+  csv(['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])]);
+
+/** The client reads a mount as one CSV record. */
+const csv = (fields: string[]): string =>
+  fields.map((field) => (/[",\r\n]/.test(field) ? `"${field.replaceAll('"', '""')}"` : field)).join(',');

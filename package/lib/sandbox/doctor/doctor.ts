@@ -2,6 +2,7 @@ import { messageOf, SandboxError } from '../../host/errors.ts';
 import { chooseProvider } from '../../providers/chain.ts';
 import type { Context } from '../context.ts';
 import { chainSettings, orRefusal, readMachineSettings } from '../machine.ts';
+import { checkAgentInfra } from './agent-infra.ts';
 import { fromError, skipped, type Check, type Finding, type Survey } from './check.ts';
 import { checkDisk } from './disk.ts';
 import { checkEngine, checkSharedFolders } from './engine.ts';
@@ -20,6 +21,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   proxy: checkProxy,
   certificates: checkCertificates,
   logins: checkLogins,
+  'agent-infra': checkAgentInfra,
 };
 
 export type NamedFinding = Finding & { check: string };

@@ -1,4 +1,5 @@
-import { selectAgents } from '../../agent-clients/registry.ts';
+import { selectAgents } from '../../agent-clients/selection.ts';
+import { defaultSettings } from '../../config/settings.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { privateEnvironment } from '../environment.ts';
 import { orRefusal } from '../machine.ts';
@@ -6,7 +7,7 @@ import { failed, ok, skipped, warning, type Check } from './check.ts';
 
 /** Asks each agent what create would ask it. No key is tried against its service. */
 export const checkLogins: Check = async ({ context: { host, signal }, config }) => {
-  const agents = await orRefusal(() => selectAgents(config?.sandbox.tools));
+  const agents = await orRefusal(() => selectAgents(host, config?.sandbox ?? defaultSettings()));
   if (agents instanceof SandboxError) return [skipped('that needs a valid config.')];
   const env = privateEnvironment(host, { agents, entries: config?.sandbox.env ?? [], inheritProxy: false });
   return Promise.all(

@@ -1,4 +1,4 @@
-import { selectAgents } from '../../agent-clients/registry.ts';
+import { selectAgents } from '../../agent-clients/selection.ts';
 import { parseSettings, plainGit, readSettings, settingOf } from '../../git/command.ts';
 import { hasCode } from '../../host/errors.ts';
 import { run } from '../../host/process.ts';
@@ -33,7 +33,7 @@ export const checkIdentity: Check = async ({ context: { host }, repository, repo
 
 export const checkConfig: Check = ({ context, repository, config, configError, pending }) => {
   if (configError) return [fromError(configError)];
-  selectAgents(config?.sandbox.tools);
+  if (config) selectAgents(context.host, config.sandbox);
   const findings = (config?.warnings ?? []).map((message) => warning(message, 'Correct or remove that setting.'));
   if (pending.length > 0) {
     // Where it can, create asks and goes on.
