@@ -10,12 +10,15 @@ export interface ModelAccess {
   login: string;
 }
 
+/** An agent that works with many providers has no one variable for its endpoint. */
+export type KeyAccess = Omit<ModelAccess, 'baseUrl'> & { baseUrl?: string };
+
 const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
-/** Says, before anything is made, what would keep the agent from its model. */
-export function checkAccess(access: ModelAccess, env: Readonly<Record<string, string>>): HookResult {
+/** Says, before anything is made, what would keep the agent from its model. The user's own provider needs no key. */
+export function checkAccess(access: KeyAccess, env: Readonly<Record<string, string>>, hasProvider = false): HookResult {
   const { agentName, keys, baseUrl, login } = access;
-  const address = env[baseUrl];
+  const address = baseUrl && env[baseUrl];
   if (address && !isHttpUrl(address)) {
     return {
       status: 'fatal',
@@ -23,15 +26,17 @@ export function checkAccess(access: ModelAccess, env: Readonly<Record<string, st
       next: `Correct or unset ${baseUrl}, then try again.`,
     };
   }
-  if (address && LOOPBACK.test(new URL(address).hostname)) {
+  if (address && isLoopbackUrl(address)) {
     return {
       status: 'warning',
       message: `${baseUrl} is a loopback address, which in a sandbox is the sandbox itself.`,
       next: `For a server on the host, give ${agentName} an address that containers can reach.`,
     };
   }
-  if (keys.some((name) => env[name])) return { status: 'ready' };
+  if (hasProvider || keys.some((name) => env[name])) return { status: 'ready' };
   return { status: 'warning', message: `${agentName} has no key.`, next: `Set ${keys[0]}, or run inside: ${login}` };
 }
+
+export const isLoopbackUrl = (text: string): boolean => isHttpUrl(text) && LOOPBACK.test(new URL(text).hostname);
 
 const isHttpUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text);

@@ -38,7 +38,8 @@ export interface Hook<Phase extends HookPhase> {
 
 /** Keys of one of the host's settings files that come in. A key is a dotted path, where `*` stands for any one name. */
 export interface CarriedSettings {
-  from: string;
+  /** A host path, or a host variable that holds the settings or names their file. */
+  from: string | { variable: string; holds: 'text' | 'path' };
   /** The file in the agent's home that they are merged into. */
   to: string;
   format: SettingsFormat;
@@ -63,6 +64,8 @@ export interface AgentAdapter {
   id: string;
   name: string;
   install: { type: 'npm'; cmd: string };
+  /** The oldest Node that it runs on, such as `22.19`. */
+  minNode?: string;
   /** Where its settings and conversations live inside: an absolute path, kept on the host. */
   home: string;
   /** Its folder on the host. It counts as set up there if that exists. */
@@ -74,6 +77,8 @@ export interface AgentAdapter {
   headless: Argv;
   /** Shell functions that start it unattended, long name first. */
   aliases: readonly string[];
+  /** What agent-infra's aliases ran, where that is not `unattended`. */
+  legacyCommand?: string;
   /** Set in every sandbox that has this agent. */
   env: Readonly<Record<string, string>>;
   /** Host variables that go in when they are set. The values of `secret` ones are masked in our output. */

@@ -6,6 +6,11 @@ import { isTable, type Table } from './seed.ts';
 
 type KeyPath = string[];
 
+export interface Setting {
+  path: KeyPath;
+  value: unknown;
+}
+
 /** Merges the allowed keys of the host's settings into the sandbox's, and changes `digests` to match. */
 export function carryKeys(
   settings: CarriedSettings,
@@ -13,12 +18,9 @@ export function carryKeys(
   home: HostileFolder,
   digests: Record<string, string>,
 ): void {
-  const { keys, accept, to, format } = settings;
-  const source = parse(settings, hostText, "The host's file");
-  const allowed = keys
-    .flatMap((pattern) => matches(source, pattern.split('.')))
-    .filter((path) => accept?.(path, valueAt(source, path)) ?? true);
-  const wanted = new Map(allowed.map((path) => [JSON.stringify(path), valueAt(source, path)]));
+  const { to, format } = settings;
+  const allowed = allowedIn(settings, parse(settings, hostText, "The host's file"));
+  const wanted = new Map(allowed.map(({ path, value }) => [JSON.stringify(path), value]));
   const target = parse(settings, home.readText(to) ?? '', "The sandbox's file");
   const before = format.stringify(target);
   for (const name of new Set([...wanted.keys(), ...Object.keys(digests)])) {
@@ -36,13 +38,7 @@ export function carryKeys(
 
 /** The keys of the host's file that are set, and that we refuse or name as running its programs. */
 export function hostOnlyKeys(settings: CarriedSettings, hostText: string): string[] {
-  let source: Table;
-  try {
-    source = parse(settings, hostText, '');
-  } catch {
-    // Carrying it has already said that it is malformed.
-    return [];
-  }
+  const source = parseOrEmpty(settings, hostText);
   const found = (patterns: readonly string[]) => patterns.flatMap((pattern) => matches(source, pattern.split('.')));
   const isSet = (path: KeyPath) => {
     const value = valueAt(source, path);
@@ -50,6 +46,25 @@ export function hostOnlyKeys(settings: CarriedSettings, hostText: string): strin
   };
   const refused = found(settings.keys).filter((path) => settings.accept?.(path, valueAt(source, path)) === false);
   return [...found(settings.hostOnly).filter(isSet), ...refused].map((path) => path.join('.'));
+}
+
+/** What would come in from the host's file. */
+export const allowedKeys = (settings: CarriedSettings, hostText: string): Setting[] =>
+  allowedIn(settings, parseOrEmpty(settings, hostText));
+
+const allowedIn = ({ keys, accept }: CarriedSettings, source: Table): Setting[] =>
+  keys
+    .flatMap((pattern) => matches(source, pattern.split('.')))
+    .map((path) => ({ path, value: valueAt(source, path) }))
+    .filter(({ path, value }) => accept?.(path, value) ?? true);
+
+function parseOrEmpty(settings: CarriedSettings, text: string): Table {
+  try {
+    return parse(settings, text, '');
+  } catch {
+    // Carrying it says that it is malformed.
+    return {};
+  }
 }
 
 function parse({ format }: CarriedSettings, text: string, whose: string): Table {

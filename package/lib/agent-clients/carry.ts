@@ -4,8 +4,8 @@ import { hasCode } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Host } from '../host/paths.ts';
 import { sha256 } from '../host/text.ts';
-import type { AgentAdapter } from './adapter.ts';
-import { carryKeys, hostOnlyKeys } from './carry-keys.ts';
+import type { AgentAdapter, CarriedSettings } from './adapter.ts';
+import { allowedKeys, carryKeys, hostOnlyKeys, type Setting } from './carry-keys.ts';
 
 // The host's settings come in as copies, so a link shows only its target and nothing flows back. Each file and key
 // is replaced only while it is still as we last left it: what was changed inside stays.
@@ -55,14 +55,11 @@ export function carrySettings(host: Host, agent: AgentAdapter, home: HostileFold
     guarded(path, () => carryFile(home, path, sources.get(path), carried.files));
   }
   for (const settings of agent.carry.settings) {
-    const path = hostPath(host, agent, settings.from);
-    const stats = look(path);
-    const name = `${settings.from} ${settings.to}`;
-    const last = (carried.keys[name] ??= { stamp: '', digests: {} });
-    const stamp = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? stampOf(stats) : '';
+    const { name, place, stamp, read } = settingsSource(host, agent, settings);
+    const last = (carried.keys[`${name} ${settings.to}`] ??= { stamp: '', digests: {} });
     if (stamp === last.stamp) continue;
     last.stamp = stamp;
-    guarded(path, () => carryKeys(settings, stamp && readFileSync(path, 'utf8'), home, last.digests));
+    guarded(place, () => carryKeys(settings, read(), home, last.digests));
   }
   return warnings;
 }
@@ -75,10 +72,30 @@ export function leftOut(host: Host, agent: AgentAdapter): string[] {
     return stats?.isDirectory() ? (unlessUnreadable(() => readdirSync(full)) ?? []).length > 0 : stats;
   });
   const keys = agent.carry.settings.flatMap((settings) => {
-    const text = unlessUnreadable(() => readFileSync(hostPath(host, agent, settings.from), 'utf8'));
-    return hostOnlyKeys(settings, text ?? '').map((key) => `${key} in ${posix.basename(settings.from)}`);
+    const { name, read } = settingsSource(host, agent, settings);
+    return hostOnlyKeys(settings, unlessUnreadable(read) ?? '').map((key) => `${key} in ${posix.basename(name)}`);
   });
   return [...files, ...keys];
+}
+
+/** The host's settings that come in. */
+export const hostSettings = (host: Host, agent: AgentAdapter): Setting[] =>
+  agent.carry.settings.flatMap((settings) =>
+    allowedKeys(settings, unlessUnreadable(settingsSource(host, agent, settings).read) ?? ''),
+  );
+
+/** Where the host keeps these settings. The stamp and the text are empty if it has none. */
+function settingsSource(host: Host, agent: AgentAdapter, { from }: CarriedSettings) {
+  const file = (name: string, place: string) => {
+    const stats = look(place);
+    const stamp = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? stampOf(stats) : '';
+    return { name, place, stamp, read: () => stamp && readFileSync(place, 'utf8') };
+  };
+  if (typeof from === 'string') return file(from, hostPath(host, agent, from));
+  const { variable, holds } = from;
+  const value = host.env[variable] ?? '';
+  if (value && holds === 'path') return file(variable, value);
+  return { name: variable, place: variable, stamp: value && sha256(value), read: () => value };
 }
 
 function unlessUnreadable<T>(read: () => T): T | undefined {

@@ -3,11 +3,19 @@ import { credentialSpellings, registerSecret } from '../host/redact.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { claudeCode } from './adapters/claude-code.ts';
 import { codex } from './adapters/codex.ts';
+import { copilot } from './adapters/copilot.ts';
+import { geminiCli } from './adapters/gemini-cli.ts';
+import { opencode } from './adapters/opencode.ts';
+import { pi } from './adapters/pi.ts';
 
 // oxfmt-ignore
 export const AGENTS: readonly AgentAdapter[] = [
   claudeCode,
   codex,
+  geminiCli,
+  opencode,
+  pi,
+  copilot,
 ];
 
 /** The variables that these agents get. Their secrets are masked in our output from here on. */

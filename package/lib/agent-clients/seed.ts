@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { parse, type ParseError } from 'jsonc-parser';
 import type { HostileFolder } from '../host/hostile.ts';
 import { sha256 } from '../host/text.ts';
 import type { HookResult } from './adapter.ts';
@@ -28,6 +29,17 @@ export const JSON_FORMAT: SettingsFormat = {
   stringify: (settings) => `${JSON.stringify(settings, null, 2)}\n`,
 };
 
+/** JSON with comments and trailing commas. Writing drops the comments. */
+export const JSONC_FORMAT: SettingsFormat = {
+  ...JSON_FORMAT,
+  parse(text) {
+    const errors: ParseError[] = [];
+    const settings: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
+    if (errors.length > 0) throw new SyntaxError('Expected JSON, with or without comments.');
+    return settings === undefined ? {} : settings;
+  },
+};
+
 /** Merges each seed into its file. A file that already has it is not written, since the agent may be using it. */
 export function plantSeeds(seeds: readonly Seed[], context: SeedContext): HookResult {
   const notices = seeds.flatMap((seed) => plant(seed, context) ?? []);
@@ -39,6 +51,12 @@ export const tableAt = (parent: Table, key: string): Table => asTable((parent[ke
 
 export const isTable = (value: unknown): value is Table =>
   typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Date);
+
+/** Every string in `value`, at any depth. */
+export function stringsIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value];
+  return Array.isArray(value) || isTable(value) ? Object.values(value).flatMap(stringsIn) : [];
+}
 
 function asTable(value: unknown): Table {
   if (!isTable(value)) throw new TypeError('Expected a table of settings.');

@@ -13,7 +13,12 @@ const BLOCK = renderAliasBlock(AGENTS);
 const START = '# >>> agent-infra managed aliases >>>\n';
 const END = '# <<< agent-infra managed aliases <<<\n';
 const OLD_BLOCK = `${START}alias cy='old'\n${END}`;
-const STOCK = "alias cy='claude --dangerously-skip-permissions; tput ed'\n\nalias xy='codex --yolo; tput ed'\n";
+const STOCK = String.raw`alias cy='claude --dangerously-skip-permissions; tput ed'
+
+alias xy='codex --yolo; tput ed'
+alias gemini-yolo='gemini --yolo; tput ed'
+alias oy='OPENCODE_PERMISSION='\''{"*":"allow","read":"allow","bash":"allow","edit":"allow","webfetch":"allow","external_directory":"allow","doom_loop":"allow"}'\'' opencode; tput ed'
+`;
 
 function update(world: World, content: string | Uint8Array) {
   world.write(aliasFilePath(hostOf(world)), content);
@@ -46,7 +51,7 @@ describe('the file', () => {
     expect(updateAliasFile(hostOf(world)).changed).toBe(false);
   });
 
-  test.for(["alias cy='claude --model mine'\n", `${STOCK}alias gy='gemini --yolo; tput ed'\n`])(
+  test.for(["alias cy='claude --model mine'\n", `${STOCK}alias gy='gemini -m mine; tput ed'\n`])(
     'backs up legacy file %#',
     (before, { world }) => {
       const { path, text, warnings } = update(world, before);

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { INSIDE } from '../../host/paths.ts';
+import { checkAccess, type ModelAccess } from '../access.ts';
+import type { AgentAdapter } from '../adapter.ts';
+import { JSONC_FORMAT, plantSeeds, type Seed } from '../seed.ts';
+
+const HOME = `${INSIDE.home}/.copilot`;
+const BASE_URL = 'COPILOT_PROVIDER_BASE_URL';
+
+const ACCESS: ModelAccess = {
+  agentName: 'Copilot CLI',
+  // It would take GH_TOKEN and GITHUB_TOKEN too, but those open the user's repositories.
+  keys: ['COPILOT_GITHUB_TOKEN'],
+  baseUrl: BASE_URL,
+  login: 'copilot login',
+};
+
+const SEEDS: readonly Seed[] = [
+  {
+    file: 'config.json',
+    format: JSONC_FORMAT,
+    apply(config) {
+      const trusted: unknown[] = Array.isArray(config.trustedFolders) ? config.trustedFolders : [];
+      if (!trusted.includes(INSIDE.workspace)) config.trustedFolders = [...trusted, INSIDE.workspace];
+    },
+  },
+];
+
+export const copilot: AgentAdapter = {
+  id: 'copilot',
+  name: ACCESS.agentName,
+  install: { type: 'npm', cmd: '@github/copilot' },
+  home: HOME,
+  hostHome: ({ home, env }) => env.COPILOT_HOME || join(home, '.copilot'),
+  carry: {
+    files: ['copilot-instructions.md', 'instructions', 'skills', { from: '~/.agents/skills', to: 'skills' }, 'agents'],
+    settings: [
+      {
+        from: 'settings.json',
+        to: 'settings.json',
+        format: JSONC_FORMAT,
+        keys: ['model', 'effortLevel', 'theme'],
+        hostOnly: ['hooks', 'statusLine'],
+      },
+    ],
+    hostOnly: ['hooks', 'mcp-config.json', 'lsp-config.json', 'installed-plugins', 'extensions'],
+  },
+  unattended: ['copilot', '--yolo'],
+  headless: ['copilot', '--yolo', '-s'],
+  aliases: ['copilot-yolo'],
+  env: { COPILOT_HOME: HOME, COPILOT_AUTO_UPDATE: 'false' },
+  passEnv: {
+    secret: [...ACCESS.keys, 'COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN', 'COPILOT_PROVIDER_HEADERS'],
+    plain: [
+      BASE_URL,
+      'COPILOT_PROVIDER_TYPE',
+      'COPILOT_PROVIDER_WIRE_API',
+      'COPILOT_PROVIDER_AZURE_API_VERSION',
+      'COPILOT_PROVIDER_MODEL_ID',
+      'COPILOT_PROVIDER_WIRE_MODEL',
+      'COPILOT_PROVIDER_MAX_PROMPT_TOKENS',
+      'COPILOT_PROVIDER_MAX_OUTPUT_TOKENS',
+      'COPILOT_MODEL',
+      'COPILOT_OFFLINE',
+      'COPILOT_GH_HOST',
+    ],
+  },
+  hooks: {
+    prepare: { run: ({ env }) => checkAccess(ACCESS, env, Boolean(env[BASE_URL])) },
+    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+  },
+};

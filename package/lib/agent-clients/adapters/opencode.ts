@@ -1,0 +1,106 @@
+import { join } from 'node:path';
+import { INSIDE } from '../../host/paths.ts';
+import type { AgentAdapter, CarriedSettings, HookContexts } from '../adapter.ts';
+import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import { JSONC_FORMAT, stringsIn } from '../seed.ts';
+
+/** Not ~/.opencode, which it would read as one more config folder. */
+const HOME = `${INSIDE.home}/.opencode-home`;
+/** Takes what the host has in variables, which outranks its files. */
+const OVERRIDES = 'overrides.json';
+const FOLDERS = ['skills', 'skill', 'agents', 'agent', 'commands', 'command', 'themes'];
+
+const ACCESS: ProviderAccess = {
+  agentName: 'OpenCode',
+  keys: [...PROVIDER_KEYS, 'GOOGLE_GENERATIVE_AI_API_KEY', 'AZURE_API_KEY', 'MOONSHOT_API_KEY', 'ZHIPU_API_KEY'],
+  login: 'opencode auth login',
+  table: 'provider',
+  reference: /\{env:(\w+)\}/g,
+};
+
+/** Only the XDG variables move its folders, and those would move every other program's too. */
+const LINK_FOLDERS = `
+link() {
+  mkdir -p "$0/$1" "$2"
+  if [ -e "$2/opencode" ] && [ ! -L "$2/opencode" ]; then mv "$2/opencode" "$2/opencode.bak"; fi
+  ln -sfn "$0/$1" "$2/opencode"
+}
+link config "\${XDG_CONFIG_HOME:-$HOME/.config}"
+link data "\${XDG_DATA_HOME:-$HOME/.local/share}"
+link state "\${XDG_STATE_HOME:-$HOME/.local/state}"
+`;
+
+async function linkFolders({ exec, signal }: HookContexts['after-container-start']): Promise<void> {
+  await exec.run(['sh', '-ec', LINK_FOLDERS, HOME], { signal });
+}
+
+const namesHostFile = (text: string) => text.includes('{file:') || text.startsWith('file://');
+
+const config = (from: CarriedSettings['from'], to: string): CarriedSettings => ({
+  from,
+  to,
+  format: JSONC_FORMAT,
+  keys: [
+    'model',
+    'small_model',
+    'default_agent',
+    'agent.*',
+    'command.*',
+    'enabled_providers',
+    'disabled_providers',
+    'share',
+    ...['name', 'npm', 'api', 'env', 'options.*', 'models.*', 'whitelist', 'blacklist'].map(
+      (key) => `provider.*.${key}`,
+    ),
+  ],
+  accept: (_path, value) => !stringsIn(value).some(namesHostFile),
+  hostOnly: ['mcp', 'plugin', 'formatter', 'lsp'],
+});
+
+const appearance = (file: string): CarriedSettings => ({
+  ...config(file, `config/${file}`),
+  keys: ['theme', 'keybinds.*', 'scroll_speed', 'scroll_acceleration', 'diff_style'],
+  hostOnly: ['plugin'],
+});
+
+export const opencode: AgentAdapter = {
+  id: 'opencode',
+  name: ACCESS.agentName,
+  install: { type: 'npm', cmd: 'opencode-ai' },
+  home: HOME,
+  hostHome: ({ home, env }) => join(env.XDG_CONFIG_HOME || join(home, '.config'), 'opencode'),
+  carry: {
+    files: [
+      ...['AGENTS.md', ...FOLDERS].map((name) => ({ from: name, to: `config/${name}` })),
+      { from: '~/.agents/skills', to: 'config/skills' },
+      { from: '~/.claude/skills', to: 'config/skills' },
+      { from: '~/.claude/CLAUDE.md', to: 'config/AGENTS.md' },
+    ],
+    settings: [
+      ...['config.json', 'opencode.json', 'opencode.jsonc'].map((file) => config(file, `config/${file}`)),
+      config({ variable: 'OPENCODE_CONFIG_CONTENT', holds: 'text' }, OVERRIDES),
+      config({ variable: 'OPENCODE_CONFIG', holds: 'path' }, OVERRIDES),
+      ...['tui.json', 'tui.jsonc'].map(appearance),
+    ],
+    hostOnly: ['plugins', 'plugin', 'tools', 'tool'],
+  },
+  unattended: ['opencode', '--auto'],
+  headless: ['opencode', 'run', '--auto'],
+  aliases: ['opencode-yolo', 'oy'],
+  legacyCommand: `OPENCODE_PERMISSION='{"*":"allow","read":"allow","bash":"allow","edit":"allow","webfetch":"allow","external_directory":"allow","doom_loop":"allow"}' opencode`,
+  env: { OPENCODE_CONFIG: `${HOME}/${OVERRIDES}`, OPENCODE_DISABLE_AUTOUPDATE: '1' },
+  passEnv: {
+    secret: ACCESS.keys,
+    plain: [
+      'ANTHROPIC_BASE_URL',
+      'OPENAI_BASE_URL',
+      'AZURE_RESOURCE_NAME',
+      'OPENCODE_DISABLE_MODELS_FETCH',
+      'OPENCODE_DISABLE_LSP_DOWNLOAD',
+    ],
+  },
+  hooks: {
+    prepare: { run: (context) => checkProviders(ACCESS, opencode, context) },
+    'after-container-start': { run: linkFolders },
+  },
+};

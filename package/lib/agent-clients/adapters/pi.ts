@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import { INSIDE } from '../../host/paths.ts';
+import type { AgentAdapter } from '../adapter.ts';
+import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import { JSON_FORMAT, JSONC_FORMAT, plantSeeds, type Seed, stringsIn } from '../seed.ts';
+
+const HOME = `${INSIDE.home}/.pi`;
+
+const ACCESS: ProviderAccess = {
+  agentName: 'Pi',
+  keys: [...PROVIDER_KEYS, 'ANTHROPIC_OAUTH_TOKEN', 'AZURE_OPENAI_API_KEY', 'KIMI_API_KEY', 'ZAI_API_KEY'],
+  login: 'pi, then /login',
+  table: 'providers',
+  reference: /\$\{?(\w+)/g,
+};
+
+const SEEDS: readonly Seed[] = [
+  {
+    file: 'settings.json',
+    format: JSON_FORMAT,
+    apply(settings) {
+      settings.defaultProjectTrust ??= 'always';
+    },
+  },
+];
+
+const isCommand = (text: string) => text.startsWith('!');
+
+export const pi: AgentAdapter = {
+  id: 'pi',
+  name: ACCESS.agentName,
+  install: { type: 'npm', cmd: '@earendil-works/pi-coding-agent' },
+  minNode: '22.19',
+  home: HOME,
+  hostHome: ({ home, env }) => env.PI_CODING_AGENT_DIR?.replace(/^~(?=\/|$)/, () => home) || join(home, '.pi/agent'),
+  carry: {
+    files: [
+      'AGENTS.md',
+      'CLAUDE.md',
+      'SYSTEM.md',
+      'APPEND_SYSTEM.md',
+      'skills',
+      { from: '~/.agents/skills', to: 'skills' },
+      'prompts',
+      'themes',
+      'keybindings.json',
+    ],
+    settings: [
+      {
+        from: 'settings.json',
+        to: 'settings.json',
+        format: JSON_FORMAT,
+        keys: ['defaultProvider', 'defaultModel', 'defaultThinkingLevel', 'enabledModels', 'thinkingBudgets', 'theme'],
+        hostOnly: [
+          'packages',
+          'extensions',
+          'shellPath',
+          'shellCommandPrefix',
+          'npmCommand',
+          'selfUpdateCommand',
+          'externalEditor',
+        ],
+      },
+      {
+        from: 'models.json',
+        to: 'models.json',
+        format: JSONC_FORMAT,
+        keys: [
+          'name',
+          'baseUrl',
+          'api',
+          'apiKey',
+          'authHeader',
+          'headers.*',
+          'compat',
+          'models',
+          'modelOverrides.*',
+        ].map((key) => `providers.*.${key}`),
+        accept: (_path, value) => !stringsIn(value).some(isCommand),
+        hostOnly: [],
+      },
+    ],
+    hostOnly: ['extensions', 'mcp.json'],
+  },
+  // Its tools never ask: the flag trusts the project's own settings.
+  unattended: ['pi', '--approve'],
+  headless: ['pi', '--approve', '-p'],
+  aliases: ['pi-yolo'],
+  env: { PI_CODING_AGENT_DIR: HOME, PI_SKIP_VERSION_CHECK: '1' },
+  passEnv: { secret: ACCESS.keys, plain: ['AZURE_OPENAI_BASE_URL', 'AZURE_OPENAI_RESOURCE_NAME', 'PI_OFFLINE'] },
+  hooks: {
+    prepare: { run: (context) => checkProviders(ACCESS, pi, context) },
+    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+  },
+};
