@@ -19,6 +19,8 @@ const { outputFiles } = await build({
   format: 'cjs',
   platform: 'node',
   target: 'node20',
+  // Native, and optional.
+  external: ['@lydell/node-pty'],
   // jsonc-parser's main file cannot be bundled.
   mainFields: ['module', 'main'],
   // Such a script has no import().
