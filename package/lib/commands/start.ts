@@ -2,7 +2,7 @@ import { printable } from '../host/text.ts';
 import { describeRunning } from '../sandbox/describe.ts';
 
 import { reportDrift } from '../sandbox/drift.ts';
-import { recover } from '../sandbox/recovery.ts';
+import { checkUsable, recover } from '../sandbox/recovery.ts';
 import { refreshForEntry } from '../sandbox/refresh.ts';
 import { syncQuietly } from '../sandbox/sync.ts';
 import type { Command } from './command.ts';
@@ -18,6 +18,7 @@ const WORDING = {
 export const run: Command = (input, context) =>
   forOneOrAll(input, context, async (sandbox) => {
     const result = await recover(sandbox, { recreate: input.has('recreate') });
+    if (!input.has('recreate')) await checkUsable(sandbox);
     await reportDrift(sandbox, { thorough: true });
     await refreshForEntry(sandbox, 'session');
     await syncQuietly(sandbox, { running: true });

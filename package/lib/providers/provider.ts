@@ -113,6 +113,8 @@ export interface Provider {
   /** One that is gone counts as removed. Returns false if a container still uses it. */
   removeVolume(name: string): Promise<boolean>;
   rename(container: string, name: string): Promise<void>;
+  /** The id of the image that it was made from. The image's name may have moved on since. */
+  imageOf(container: string): Promise<string>;
   /** The last lines that the main process printed. */
   logs(container: string): Promise<string>;
 }

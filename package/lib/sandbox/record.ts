@@ -20,8 +20,7 @@ export interface ContainerRecord {
   /** Null until the engine has made it. */
   id: string | null;
   image: string;
-  /** Tells whether the image has been built again under its name. */
-  imageId?: string | undefined;
+
   user: Ids;
   /** A digest of everything that only a new container can change. */
   digest: string;

@@ -1,8 +1,12 @@
 import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { hasCode, SandboxError } from '../host/errors.ts';
+import { nonEmptyLines } from '../host/text.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
+import { agentsOf } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
-import { restart } from './boot.ts';
+import { afterStart, restart } from './boot.ts';
+import { execIn } from './exec.ts';
 import { writeScripts } from './host-files.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { settle } from './unfinished.ts';
@@ -24,36 +28,80 @@ export function recover(sandbox: Sandbox, { recreate }: { recreate: boolean }): 
 }
 
 /** `recover` for a caller that holds the lock. */
-export async function revive(sandbox: Sandbox, options: ReviveOptions): Promise<Recovery> {
-  const { checkout, provider } = sandbox;
-  const container = await sandbox.findContainer().catch(async (error: unknown) => {
-    if (!hasCode(error, 'ENGINE_DOWN') || !sandbox.record.engine) throw error;
-    // The engine may be a virtual machine that we can start.
-    await provider.probe(sandbox.context.reporter);
-    return sandbox.findContainer();
-  });
-  if (!hasWorktree(checkout)) throw worktreeGone(sandbox);
-  if (!container && options.replace === 'never') throw containerGone(sandbox);
-  if (!container || options.replace === 'if-needed') {
-    const { blueprintFor, isOutdated, replaceContainer } = await import('./recreate.ts');
-    const blueprint = options.blueprint ?? (await blueprintFor(sandbox));
-    if (!container || isOutdated(sandbox, blueprint)) {
-      await replaceContainer(sandbox, blueprint, container);
-      return 'recreated';
+export async function revive(sandbox: Sandbox, { replace, blueprint }: ReviveOptions): Promise<Recovery> {
+  const container = await findWithEngineUp(sandbox);
+  if (!hasWorktree(sandbox.checkout)) throw worktreeGone(sandbox);
+  if (container && replace !== 'if-needed') return getRunning(sandbox, container);
+  if (replace === 'never') throw containerGone(sandbox);
+
+  const { blueprintFor, isOutdated, replaceContainer } = await import('./recreate.ts');
+  const wanted = blueprint ?? (await blueprintFor(sandbox));
+  if (container && !(await isOutdated(sandbox, wanted, container))) {
+    try {
+      const result = await getRunning(sandbox, container);
+      await checkUsable(sandbox);
+      return result;
+    } catch (error) {
+      if (!hasCode(error, 'CONTAINER_BROKEN')) throw error;
     }
   }
+  await replaceContainer(sandbox, wanted, container);
+  return 'recreated';
+}
+
+async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo | undefined> {
+  try {
+    return await sandbox.findContainer();
+  } catch (error) {
+    if (!hasCode(error, 'ENGINE_DOWN') || !sandbox.record.engine) throw error;
+    // The engine may be a virtual machine that we can start.
+    await sandbox.provider.probe(sandbox.context.reporter);
+    return sandbox.findContainer();
+  }
+}
+
+async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<Recovery> {
+  const { checkout, provider, context, record } = sandbox;
   if (container.running && pointerIsIntact(checkout)) return 'healthy';
   if (container.running) {
-    sandbox.context.reporter.warn(
-      `The .git file in the worktree of ${sandbox.record.branch} was changed on the host. Restarting the sandbox to put it back.`,
+    context.reporter.warn(
+      `The .git file in the worktree of ${record.branch} was changed on the host. Restarting the sandbox to put it back.`,
     );
     await provider.stop(container.id);
   }
   await installPointer(checkout);
   writeScripts(sandbox);
-  await restart(sandbox, container.id);
+  await restart(sandbox, container.id).catch((error: unknown) => {
+    throw hasCode(error, 'PROGRAM_FAILED', 'BOOT_FAILED')
+      ? broken(sandbox, 'it does not start', (error as SandboxError).detail)
+      : error;
+  });
   return container.running ? 'repaired' : 'started';
 }
+
+/** Looks whether git and the agents are still there inside, and mends what can be mended in place. */
+export async function checkUsable(sandbox: Sandbox): Promise<void> {
+  // Another image holds whatever its maker chose.
+  const isOurs = !sandbox.settings.image && !sandbox.settings.dockerfile;
+  const programs = ['git', ...(isOurs ? agentsOf(sandbox).map(({ unattended }) => unattended[0]) : [])];
+  const script = 'for program; do command -v "$program" >/dev/null || echo "$program"; done';
+  const missing = await execIn(sandbox)
+    .run(['sh', '-c', script, 'sh', ...programs])
+    .catch((error: unknown) => {
+      throw hasCode(error, 'NOT_RUNNING')
+        ? broken(sandbox, 'no command starts in it', (error as SandboxError).detail)
+        : error;
+    });
+  if (missing) throw broken(sandbox, `it no longer has ${nonEmptyLines(missing).join(', ')}`);
+  // Someone may have restarted the container behind our back.
+  await afterStart(sandbox);
+}
+
+const broken = ({ record, ref }: Sandbox, fault: string, detail?: string) =>
+  new SandboxError('CONTAINER_BROKEN', `The container of ${record.branch} is broken: ${fault}.`, {
+    detail,
+    next: `A new one keeps files, commits and conversations, and loses running programs and what was installed in it: ai sandbox start --recreate ${ref}`,
+  });
 
 const containerGone = ({ record, ref }: Sandbox) =>
   new SandboxError(

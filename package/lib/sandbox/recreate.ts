@@ -24,8 +24,16 @@ export async function blueprintFor({ context, record }: Sandbox): Promise<Bluepr
   );
 }
 
-export const isOutdated = ({ record }: Sandbox, { spec }: Blueprint): boolean =>
-  containerRecord(spec).digest !== record.container.digest;
+/** Whether the config asks for another container, or the image has been built again. */
+export async function isOutdated(
+  { record, provider }: Sandbox,
+  { spec }: Blueprint,
+  { id }: ContainerInfo,
+): Promise<boolean> {
+  if (containerRecord(spec).digest !== record.container.digest) return true;
+  const [current, inUse] = await Promise.all([provider.images.inspect(spec.image), provider.imageOf(id)]);
+  return current !== undefined && current.id !== inUse;
+}
 
 /** Files, commits and agent homes are on the host, so they carry over. The old container stays until the new one works. */
 export async function replaceContainer(

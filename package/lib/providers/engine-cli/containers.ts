@@ -8,7 +8,7 @@ import { userFlag } from './run-args.ts';
 
 export type ContainerCommands = Pick<
   Provider,
-  'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'removeVolume' | 'rename' | 'logs'
+  'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'removeVolume' | 'rename' | 'imageOf' | 'logs'
 >;
 
 /** `ps` joins all labels with commas and escapes nothing, so each one has to be asked for by name. */
@@ -56,6 +56,7 @@ export function containerCommands(client: EngineClient): ContainerCommands {
     async rename(container, name) {
       await client.run(['rename', container, name]);
     },
+    imageOf: async (container) => (await client.run(['container', 'inspect', '--format={{.Image}}', container])).trim(),
     async logs(container) {
       const { stdout, stderr } = await client.attempt(['logs', `--tail=${LOG_LINES}`, container]);
       return redact(stdout + stderr).trimEnd();

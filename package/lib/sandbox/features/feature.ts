@@ -12,6 +12,7 @@ export interface Subject {
   host: Host;
   id: string;
   project: string;
+  branch: string;
   repository: Repository;
   paths: SandboxPaths;
   settings: SandboxConfig;
@@ -41,7 +42,7 @@ export interface Feature {
     occasion: Occasion,
     given: Readonly<Record<string, string>>,
   ): Maybe<Record<string, string> | void>;
-  /** After each start of the container, the first too, with the files checked out. */
+  /** After each start of the container, the first too, with the files checked out. `start` runs it again to mend things. */
   started?(sandbox: Sandbox): Maybe<void>;
   /** Once in each new container, before `setup`. */
   furnish?(sandbox: Sandbox): Maybe<void>;

@@ -1,0 +1,85 @@
+import { readFileSync } from 'node:fs';
+import { join, posix, resolve } from 'node:path';
+
+import { selectCustomTools } from '../../agent-clients/selection.ts';
+import type { CustomTool } from '../../config/custom-tools.ts';
+import type { Repository } from '../../git/repository.ts';
+import { makeFolder, removeTree, writeAtomic } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { filesBelow } from '../../host/linked-files.ts';
+import { INSIDE, type Host } from '../../host/paths.ts';
+import { shellWord } from '../../host/text.ts';
+import type { Sandbox } from '../sandbox.ts';
+
+const STAGING = 'tool-seeds';
+export const FILL_SCRIPT = `${INSIDE.host}/${STAGING}/fill.sh`;
+
+export const toolHome = ({ id, containerMount }: CustomTool): string => containerMount ?? `${INSIDE.home}/.${id}`;
+
+export const hostPathOf = ({ home }: Host, { root }: Repository, path: string): string =>
+  resolve(
+    root,
+    path.replace(/^~(?=$|[/\\])/, () => home),
+  );
+
+const stateOf = ({ paths }: Sandbox, { id }: CustomTool) => new HostileFolder(makeFolder(join(paths.agents, id)));
+
+/** Copies the host's files into the tool's state, where it has none of that name yet. */
+export function preSeed(sandbox: Sandbox, tool: CustomTool): void {
+  const { host, reporter } = sandbox.context;
+  const { repository } = sandbox.record;
+  const state = stateOf(sandbox, tool);
+  const seeds = [
+    ...(tool.hostPreSeedFiles ?? []).map(({ hostPath, sandboxName }) => ({ from: hostPath, to: sandboxName })),
+    ...(tool.hostPreSeedDirs ?? []).map(({ hostDir, sandboxSubdir }) => ({ from: hostDir, to: sandboxSubdir })),
+  ].filter(({ to }) => !state.stat(to));
+  const { sources, warnings } = filesBelow(
+    seeds.map(({ from, to }) => ({ from: hostPathOf(host, repository, from), to: posix.normalize(to) })),
+  );
+  for (const warning of warnings) reporter.warn(warning);
+
+  const rewritten = new Set(tool.pathRewriteFiles?.map((path) => posix.normalize(path)));
+  const parent = posix.dirname(toolHome(tool));
+  // In two steps by way of a split, so that the second cannot rewrite what the first put in.
+  const rewrite = (text: string) =>
+    text
+      .split(repository.root)
+      .map((part) => part.replaceAll(host.home, () => parent))
+      .join(INSIDE.workspace);
+  for (const [target, { path, stats }] of sources) {
+    const content = readFileSync(path);
+    state.write(
+      target,
+      rewritten.has(posix.normalize(target)) ? rewrite(content.toString()) : content,
+      stats.mode & 0o777,
+    );
+  }
+}
+
+/** A tmpfs starts empty. This leaves its seeds, and a script that copies in those that are missing, where the sandbox can read them. */
+export async function stageSeeds(sandbox: Sandbox): Promise<void> {
+  const staging = join(sandbox.paths.host, STAGING);
+  await removeTree(staging);
+  const script: string[] = [];
+  for (const tool of selectCustomTools(sandbox.settings)) {
+    const state = stateOf(sandbox, tool);
+    for (const seed of tool.tmpfs?.seed ?? []) {
+      const files = state.stat(seed)?.isDirectory()
+        ? [...state.walk(seed)]
+        : [seed].filter((path) => state.stat(path)?.isFile());
+      if (files.length === 0) continue;
+      for (const file of files)
+        writeAtomic(
+          join(staging, tool.id, file),
+          state.read(file) ?? '',
+          ((state.stat(file)?.mode ?? 0) & 0o777) | 0o600,
+        );
+      const [from, to] = [posix.join(INSIDE.host, STAGING, tool.id, seed), posix.join(toolHome(tool), seed)];
+      script.push(
+        `[ -e ${shellWord(to)} ] || { mkdir -p ${shellWord(posix.dirname(to))} && cp -R ${shellWord(from)} ${shellWord(to)}; }\n`,
+      );
+    }
+  }
+  if (selectCustomTools(sandbox.settings).some(({ tmpfs }) => tmpfs))
+    writeAtomic(join(staging, 'fill.sh'), script.join(''));
+}
