@@ -3,9 +3,11 @@ import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
+import { cachePrefix } from '../../package/lib/sandbox/features/package-cache.ts';
 import { scrubbed } from '../../scripts/testing/environment.js';
 import { pathWith } from './engine-path.ts';
 import { building, engine, type EngineProgram } from './engine.ts';
+import { waitForWatchers } from './watchers.ts';
 
 export const PROJECT_ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const IDENTITY = { name: 'Tess Ter', email: 'tess@example.com' };
@@ -182,6 +184,12 @@ export class World {
     return ids.split('\n').filter(Boolean);
   }
 
+  /** The names of this world's package caches. */
+  async volumes(): Promise<string[]> {
+    const names = await this.engine('volume', 'ls', '--quiet');
+    return names.split('\n').filter((name) => name.startsWith(cachePrefix(this.stateRoot)));
+  }
+
   /** Runs `cleanUp` when the world ends, once its containers are gone. */
   onDispose(cleanUp: () => unknown): void {
     this.#cleanUps.push(cleanUp);
@@ -197,8 +205,11 @@ export class World {
     if (this.#program === 'docker') this.launcher = [];
     try {
       // A world that never used the product needs no engine.
-      const containers = fs.existsSync(this.stateRoot) ? await this.containers() : [];
+      const isUsed = fs.existsSync(this.stateRoot);
+      const [containers, volumes] = isUsed ? await Promise.all([this.containers(), this.volumes()]) : [[], []];
       if (containers.length > 0) await this.engine('rm', '--force', '--volumes', ...containers);
+      await waitForWatchers(this.stateRoot);
+      if (volumes.length > 0) await this.engine('volume', 'rm', '--force', ...volumes);
     } finally {
       this.launcher = [];
       for (const cleanUp of this.#cleanUps.splice(0).toReversed()) await cleanUp();

@@ -1,5 +1,6 @@
-import { resolve } from 'node:path';
+import { isAbsolute, resolve } from 'node:path';
 import { realPath } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
 import { redact } from '../host/redact.ts';
 import { printable, sha256 } from '../host/text.ts';
 import type { CustomTool } from './custom-tools.ts';
@@ -47,9 +48,15 @@ export function hostRequests(repository: SandboxSettings, user: SandboxSettings,
   const { mounts, copy, customTools, github, logins } = repository;
   // A link in the repository can lead anywhere, and a commit can turn it: the user approves where it leads.
   const real = (path: string) =>
-    path.startsWith('~') ? path : (realPath(resolve(repoRoot, path)) ?? resolve(repoRoot, path));
+    /^~(\/|$)/.test(path) ? path : (realPath(resolve(repoRoot, path)) ?? resolve(repoRoot, path));
+  // The user's own relative source starts in the repository too, so a link there is the repository's request.
+  const top = realPath(repoRoot) ?? repoRoot;
+  const diverted = (user.mounts ?? []).filter(({ source }) => {
+    const named = resolve(top, source);
+    return !isAbsolute(source) && isWithin(top, named) && (realPath(named) ?? named) !== named;
+  });
   const requests = [
-    ...(mounts ?? []).map(({ source, target, writable }) =>
+    ...[...diverted, ...(mounts ?? [])].map(({ source, target, writable }) =>
       request(`mounts.${target}`, `${writable ? 'Read and write' : 'Read'} your folder ${real(source)}`, [
         real(source),
         Boolean(writable),

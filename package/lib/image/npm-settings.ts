@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { Host } from '../host/paths.ts';
+import { registerSecret } from '../host/redact.ts';
 import { readIfPossible } from './host-file.ts';
 
 export interface NpmSettings {
@@ -11,18 +12,22 @@ export interface NpmSettings {
 type Settings = Record<string, string>;
 
 const REGISTRY_KEY = /^(?:@[\w.~-]+:)?registry$/;
+const CREDENTIAL_KEY = /^\/\/([^/]+?)(?:\/.*)?:(_authToken|_auth|_password|username)$/;
 const SECRET_VARIABLE = /token|secret|pass|key|auth/i;
 
 /**
  * The user's npm settings, in npm's order: variables, their npmrc, the global one. A repository's .npmrc is not read,
  * because it would let the repository choose where the agents come from.
  */
-export function readNpmSettings(host: Host): NpmSettings {
+function readSettings(host: Host): Settings {
   const variables = fromVariables(host.env);
   const user = { ...fromFile(host, variables.userconfig ?? '~/.npmrc'), ...variables };
   const prefix = user.prefix ?? dirname(dirname(process.execPath));
-  const settings = { ...fromFile(host, user.globalconfig ?? join(prefix, 'etc/npmrc')), ...user };
+  return { ...fromFile(host, user.globalconfig ?? join(prefix, 'etc/npmrc')), ...user };
+}
 
+export function readNpmSettings(host: Host): NpmSettings {
+  const settings = readSettings(host);
   const lines = Object.entries(settings).flatMap(([key, value]) => {
     const url = REGISTRY_KEY.test(key) && withoutCredentials(value);
     return url ? [`${key}=${url}\n`] : [];
@@ -30,11 +35,24 @@ export function readNpmSettings(host: Host): NpmSettings {
   return { npmrc: lines.toSorted().join(''), cafile: settings.cafile && expandHome(host, settings.cafile) };
 }
 
+/** The credentials for exactly this host and port, as lines of an npmrc. They are masked from now on. */
+export function readNpmCredentials(host: Host, registry: string): string {
+  const lines = Object.entries(readSettings(host)).flatMap(([key, written]) => {
+    const [, server, field] = CREDENTIAL_KEY.exec(key) ?? [];
+    if (server?.toLowerCase() !== registry.toLowerCase()) return [];
+    const value = written.replace(/\$\{(\w+)\??\}/g, (whole, name: string) => host.env[name] ?? whole);
+    if (!value || /\$\{|[\r\n]/.test(value)) return [];
+    if (field !== 'username') registerSecret(value);
+    return [`${key}=${value}\n`];
+  });
+  return lines.toSorted().join('');
+}
+
 function fromVariables(env: Host['env']): Settings {
   const settings: Settings = {};
   for (const [name, value] of Object.entries(env)) {
     const key = /^npm_config_(.+)/i.exec(name)?.[1];
-    if (key && value) settings[key.toLowerCase()] = value;
+    if (key && value) settings[key.startsWith('//') ? key : key.toLowerCase()] = value;
   }
   return settings;
 }

@@ -6,6 +6,7 @@ import { sha256 } from '../host/text.ts';
 import type { ContainerSpec, Ids, Limits, Mount } from '../providers/provider.ts';
 import { agentHome } from './agents.ts';
 import { FEATURES } from './features/index.ts';
+import { foldersToHandOver, refuseDuplicates } from './mounts/targets.ts';
 import { containerName, LABEL, sandboxPaths } from './names.ts';
 import type { ContainerRecord } from './record.ts';
 
@@ -30,20 +31,7 @@ export async function planContainer(host: Host, request: ContainerRequest): Prom
   );
   const writable = (source: string, target: string): Mount => ({ source, target, writable: true });
   const readOnly = (source: string, target: string): Mount => ({ source, target, writable: false });
-  return {
-    name: containerName(project, id),
-    hostname: id,
-    image,
-    command: ['/bin/sh', `${INSIDE.host}/boot`, String(user.uid), String(user.gid)],
-    user,
-    labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
-    env: {
-      ...Object.fromEntries(parts.flatMap(({ env = {} }) => Object.entries(env))),
-      HOME: INSIDE.home,
-      USER: INSIDE.user,
-      AI_SANDBOX_ID: id,
-      AI_SANDBOX_BRANCH: branch,
-    },
+  const layout = {
     mounts: [
       writable(paths.worktree, INSIDE.workspace),
       readOnly(paths.overlay, `${INSIDE.workspace}/.git`),
@@ -56,6 +44,23 @@ export async function planContainer(host: Host, request: ContainerRequest): Prom
     ],
     volumes: parts.flatMap(({ volumes = [] }) => volumes),
     tmpfs: parts.flatMap(({ tmpfs = [] }) => tmpfs),
+  };
+  refuseDuplicates(layout);
+  return {
+    name: containerName(project, id),
+    hostname: id,
+    image,
+    command: ['/bin/sh', `${INSIDE.host}/boot`, String(user.uid), String(user.gid), ...foldersToHandOver(layout)],
+    user,
+    labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
+    env: {
+      ...Object.fromEntries(parts.flatMap(({ env = {} }) => Object.entries(env))),
+      HOME: INSIDE.home,
+      USER: INSIDE.user,
+      AI_SANDBOX_ID: id,
+      AI_SANDBOX_BRANCH: branch,
+    },
+    ...layout,
     limits: { cpu: limits.cpu, memoryGiB: limits.memoryGiB },
   };
 }

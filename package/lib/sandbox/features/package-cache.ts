@@ -1,0 +1,34 @@
+import { INSIDE, type Host } from '../../host/paths.ts';
+import { sha256 } from '../../host/text.ts';
+import { CACHE_FOLDER } from '../mounts/targets.ts';
+import type { Feature } from './feature.ts';
+
+/** Begins the name of every cache volume of one state folder. */
+export const cachePrefix = (stateRoot: string): string => `ai-sandbox-cache-${sha256(stateRoot).slice(0, 12)}-`;
+
+const cacheVolume = ({ stateRoot, uid, gid }: Host, project: string): string =>
+  `${cachePrefix(stateRoot)}${project}-${uid}-${gid}`;
+
+/** One volume for the downloads of all of a project's sandboxes. */
+export const packageCache: Feature = {
+  plan({ host, project, settings }) {
+    // Left to itself, pnpm puts its store on the project's own disk, which here means in the worktree.
+    if (!settings.cache) return { env: { pnpm_config_store_dir: `${INSIDE.home}/.local/share/pnpm/store` } };
+    return {
+      volumes: [{ name: cacheVolume(host, project), target: CACHE_FOLDER }],
+      env: {
+        NPM_CONFIG_CACHE: `${CACHE_FOLDER}/npm`,
+        pnpm_config_store_dir: `${CACHE_FOLDER}/pnpm/store`,
+        pnpm_config_cache_dir: `${CACHE_FOLDER}/pnpm/cache`,
+        PIP_CACHE_DIR: `${CACHE_FOLDER}/pip`,
+        MAVEN_OPTS: `-Dmaven.repo.local=${CACHE_FOLDER}/maven`,
+      },
+    };
+  },
+
+  async purge({ host, reporter }, { project, provider }) {
+    const name = cacheVolume(host, project);
+    if (await provider.removeVolume(name)) reporter.info(`Removed the package cache of ${project}.`);
+    else reporter.warn(`The package cache of ${project} stays, because a container still uses its volume ${name}.`);
+  },
+};

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import { gitIn } from '../../git/command.ts';
+import type { Repository } from '../../git/repository.ts';
+import { hasCode } from '../../host/errors.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { hideFromGit, makeMountPoints, trackedAt } from '../mounts/points.ts';
+import { checkSource, TASK_FOLDER } from '../mounts/sources.ts';
+import { clash, configuredTargets, insidePath } from '../mounts/targets.ts';
+import type { Sandbox } from '../sandbox.ts';
+import type { Feature, Subject } from './feature.ts';
+
+const TARGET = insidePath(TASK_FOLDER);
+
+async function isTracked(repository: Repository, branch: string): Promise<boolean> {
+  const git = await gitIn(repository.commonDir, repository.root);
+  const found = await Promise.all([
+    git.ask(['ls-files', '--', TASK_FOLDER]),
+    ...['HEAD', `refs/heads/${branch}`].map((commit) => trackedAt(repository, commit, TARGET)),
+  ]);
+  return found.some(Boolean);
+}
+
+/** A commit can put a link or files there, so only a folder that the user made counts. */
+async function findSource(
+  place: Pick<Subject, 'host' | 'repository' | 'settings' | 'branch'>,
+): Promise<string | undefined> {
+  const { repository, settings, branch } = place;
+  if (!new HostileFolder(repository.root).stat(TASK_FOLDER)?.isDirectory()) return undefined;
+  if (configuredTargets(settings).some((target) => clash(target, TARGET))) return undefined;
+  if (await isTracked(repository, branch)) return undefined;
+  try {
+    return checkSource(place, { setting: TASK_FOLDER, source: join(repository.root, TASK_FOLDER), writable: true });
+  } catch (error) {
+    // Nobody asked for this mount, so it is no reason to refuse a sandbox.
+    if (hasCode(error, 'BAD_MOUNT')) return undefined;
+    throw error;
+  }
+}
+
+const targetsOf = async ({ context, record, settings }: Sandbox) =>
+  (await findSource({ ...record, host: context.host, settings })) ? [TARGET] : [];
+
+/** The main checkout's `.agents/workspace`, where agent-infra keeps its tasks. */
+export const taskFolder: Feature = {
+  async plan(subject) {
+    const source = await findSource(subject);
+    return source ? { mounts: [{ source, target: TARGET, writable: true }] } : {};
+  },
+  prepare: async (sandbox) => makeMountPoints(sandbox, TASK_FOLDER, await targetsOf(sandbox)),
+  furnish: async (sandbox) => hideFromGit(sandbox, await targetsOf(sandbox)),
+};

@@ -1,0 +1,19 @@
+import type { SandboxConfig } from '../../config/load.ts';
+import { hideFromGit, makeMountPoints, refuseTracked } from '../mounts/points.ts';
+import { checkConfiguredTarget, insidePath } from '../mounts/targets.ts';
+import type { Feature } from './feature.ts';
+
+const setting = 'sandbox.volumes';
+const targetsOf = (settings: SandboxConfig) => [...new Set(settings.volumes.map(insidePath))];
+
+/** Folders that exist only in the container, and go with it. */
+export const volumes: Feature = {
+  async plan(subject) {
+    const targets = targetsOf(subject.settings);
+    for (const target of targets) checkConfiguredTarget(subject, { setting, target, writable: true });
+    await refuseTracked(subject.repository, 'HEAD', setting, targets);
+    return { volumes: targets.map((target) => ({ target })) };
+  },
+  prepare: (sandbox) => makeMountPoints(sandbox, setting, targetsOf(sandbox.settings)),
+  furnish: (sandbox) => hideFromGit(sandbox, targetsOf(sandbox.settings)),
+};

@@ -1,0 +1,65 @@
+import { posix } from 'node:path';
+import { gitAt } from '../../git/command.ts';
+import type { Repository } from '../../git/repository.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { INSIDE } from '../../host/paths.ts';
+import { agentHome, agentsOf } from '../agents.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { badTarget, isBelow } from './targets.ts';
+
+// A mount point in a folder of the host's is a folder on the host. Left to the engine, it would belong to root.
+
+const inWorkspace = (targets: readonly string[]): string[] =>
+  targets.filter((target) => isBelow(INSIDE.workspace, target)).map((path) => posix.relative(INSIDE.workspace, path));
+
+/** The tracked path that a mount at `target` would hide, or that stands in its way. */
+export async function trackedAt(
+  { commonDir }: Repository,
+  commit: string,
+  target: string,
+): Promise<string | undefined> {
+  const [path] = inWorkspace([target]);
+  if (path === undefined) return undefined;
+  const steps = path.split('/').map((_, at, names) => names.slice(0, at + 1).join('/'));
+  const input = steps.map((step) => `${commit}:${step}\n`).join('');
+  const types = (await gitAt(commonDir).run(['cat-file', '--batch-check=%(objecttype)'], { input })).split('\n');
+  return steps.find((step, at) => types[at] === 'blob' || (types[at] === 'tree' && step === path));
+}
+
+/** Inside, git would take such files for deleted. */
+export async function refuseTracked(
+  repository: Repository,
+  commit: string,
+  setting: string,
+  targets: readonly string[],
+): Promise<void> {
+  for (const target of targets) {
+    const tracked = await trackedAt(repository, commit, target);
+    if (tracked) throw badTarget(setting, target, `git tracks ${tracked}`);
+  }
+}
+
+/** Makes the mount points that lie in the worktree or in an agent's home. */
+export async function makeMountPoints(sandbox: Sandbox, setting: string, targets: readonly string[]): Promise<void> {
+  const { paths, record } = sandbox;
+  // `plan` looked at the main checkout, and this branch may track other files.
+  await refuseTracked(record.repository, `refs/heads/${record.branch}`, setting, targets);
+  const folders = [
+    { inside: INSIDE.workspace, onHost: paths.worktree },
+    ...agentsOf(sandbox).map((agent) => ({ inside: agent.home, onHost: agentHome(paths, agent) })),
+  ];
+  for (const { inside, onHost } of folders) {
+    for (const target of targets.filter((path) => isBelow(inside, path)))
+      new HostileFolder(onHost).makeFolder(posix.relative(inside, target));
+  }
+}
+
+/** Keeps what is mounted below /workspace out of the sandbox's git. The host's git sees only an empty folder there. */
+export function hideFromGit({ paths }: Sandbox, targets: readonly string[]): void {
+  const patterns = inWorkspace(targets).map((path) => `/${path.replace(/[\\*?[ ]/g, '\\$&')}/`);
+  if (patterns.length === 0) return;
+  const gitDir = new HostileFolder(paths.git);
+  const before = gitDir.readText('info/exclude') ?? '';
+  const added = patterns.filter((pattern) => !before.split('\n').includes(pattern));
+  if (added.length > 0) gitDir.write('info/exclude', `${before}\n${added.join('\n')}\n`, 0o644);
+}

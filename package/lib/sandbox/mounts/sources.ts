@@ -1,0 +1,109 @@
+import { readlinkSync } from 'node:fs';
+import { dirname, join, parse, resolve, sep } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { lstat, realPath } from '../../host/files.ts';
+import { isWithin } from '../../host/paths.ts';
+import type { Subject } from '../features/feature.ts';
+
+type Place = Pick<Subject, 'host' | 'repository' | 'settings'>;
+
+export const TASK_FOLDER = '.agents/workspace';
+
+/** A path from a setting: `~` is the user's home, and a relative one starts at the repository's root. */
+export const hostPath = ({ host, repository }: Pick<Place, 'host' | 'repository'>, written: string): string =>
+  /^~(\/|$)/.test(written) ? resolve(host.home, `.${written.slice(1)}`) : resolve(repository.root, written);
+
+export interface SourceRequest {
+  /** Names the setting in a refusal. */
+  setting: string;
+  /** As written. */
+  source: string;
+  writable: boolean;
+  /** Whether a regular file will do too. */
+  allowFile?: boolean;
+}
+
+/** Returns the real path to mount, or refuses. */
+export function checkSource(place: Place, { setting, source, writable, allowFile }: SourceRequest): string {
+  const refusal = (problem: string, next: string) =>
+    new SandboxError('BAD_MOUNT', `${setting} cannot mount ${source}: ${problem}.`, { next });
+  const path = hostPath(place, source);
+  const route = follow(path);
+  const stats = route && lstat(route.end);
+  if (!route || !stats) throw refusal(`${path} does not exist`, `Make it, or take it out of ${setting}.`);
+  if (!stats.isDirectory() && !(allowFile && stats.isFile())) {
+    throw refusal('it is not a folder', 'Mount the folder that holds it. For a file of the project, use sandbox.copy.');
+  }
+
+  const state = plannedRealPath(place.host.stateRoot);
+  if (overlap(state, route.end)) {
+    throw refusal(
+      `it ${isWithin(state, route.end) ? 'lies in' : 'contains'} ${state}, which holds every sandbox's files and keys`,
+      'Mount a folder that is apart from it.',
+    );
+  }
+  const exposed = writableFolders(place).find((folder) => route.through.some((step) => isWithin(folder, step)));
+  if (exposed) {
+    throw refusal(
+      `the way to it leads through ${exposed}, where a sandbox could put a link to any other folder`,
+      'Mount a folder that no sandbox can write, or make that one read-only.',
+    );
+  }
+  const gitDir = plannedRealPath(place.repository.commonDir);
+  if (writable && overlap(gitDir, route.end)) {
+    throw refusal(
+      `the sandbox could then write in the git directory ${gitDir}, and so run programs on this machine`,
+      'Mount it read-only, or choose a folder apart from the git directory.',
+    );
+  }
+  return route.end;
+}
+
+export const overlap = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
+
+/** The host's folders that a sandbox of this repository can write. */
+function writableFolders(place: Place): string[] {
+  const { host, repository, settings } = place;
+  const configured = [
+    ...settings.mounts.flatMap(({ source, writable }) => (writable ? [source] : [])),
+    ...settings.customTools
+      .filter(({ id }) => settings.tools?.includes(id))
+      .flatMap(({ hostLiveMounts }) => (hostLiveMounts ?? []).map((mount) => mount.hostPath)),
+  ];
+  return [
+    ...['worktrees', 'state', 'share'].map((name) => join(plannedRealPath(host.stateRoot), name)),
+    join(plannedRealPath(repository.root), TASK_FOLDER),
+    ...configured.flatMap((source) => follow(hostPath(place, source))?.end ?? []),
+  ];
+}
+
+/** Where `path` is, or will be once it is made. */
+const plannedRealPath = (path: string): string =>
+  realPath(path) ?? join(plannedRealPath(dirname(path)), parse(path).base);
+
+const MAX_LINKS = 40;
+
+/** Resolves a path as the system does, and tells in which folders it looked up a name. Undefined if it is not there. */
+function follow(path: string): { end: string; through: string[] } | undefined {
+  const namesOf = (text: string) => text.slice(parse(text).root.length).split(sep).filter(Boolean);
+  const names = namesOf(path);
+  const through: string[] = [];
+  let end = parse(path).root;
+  let links = 0;
+  for (let name = names.shift(); name !== undefined; name = names.shift()) {
+    through.push(end);
+    const next = join(end, name);
+    const stats = lstat(next);
+    if (!stats || links > MAX_LINKS) return undefined;
+    if (stats.isSymbolicLink()) {
+      const target = readlinkSync(next);
+      links++;
+      names.unshift(...namesOf(target));
+      end = parse(target).root || end;
+    } else {
+      // Only this gives the name's true spelling on a disk that ignores case.
+      end = realPath(next) ?? next;
+    }
+  }
+  return { end, through };
+}
