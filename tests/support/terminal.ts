@@ -6,6 +6,8 @@ import type { RunOptions, World } from './create-world.ts';
 /** Questions that programs put to a terminal, and wait for. */
 const ANSWERS = { '\x1b[6n': '\x1b[1;1R', '\x1b[c': '\x1b[?62;22c' };
 
+const UNKNOWN_TO_NODE = /\x1b(\[[<>][\d;]*[mu]|[78>])/g;
+
 /** Full-screen programs move the cursor in place of printing blanks, so text is compared without any. */
 const squeezed = (text: string) => text.replace(/\s+/g, '');
 
@@ -36,12 +38,15 @@ export function openTerminal(world: World, argv: string[], { cwd = world.cwd, en
     if (!ended) pty.kill('SIGHUP');
   };
   world.onDispose(close);
-  const text = () => stripVTControlCharacters(output);
+  const text = () => stripVTControlCharacters(output.replace(UNKNOWN_TO_NODE, ''));
   return {
     exitCode,
     close,
     /** All that was ever shown. */
     text,
+    /** The same, with its escape sequences. */
+    raw: () => output,
+    resize: (columns: number, rows: number) => pty.resize(columns, rows),
     type: (keys: string) => pty.write(keys),
     shows: (wanted: string) => expect.poll(() => squeezed(text()), { timeout: 60_000 }).toContain(squeezed(wanted)),
   };

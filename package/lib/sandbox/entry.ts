@@ -58,7 +58,9 @@ export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOpt
 export async function runSession(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
   if (sandbox.record.setup === 'failed')
     sandbox.context.reporter.warn(`Setup failed in this sandbox. To try again: ai sandbox create ${sandbox.ref}`);
-  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'session' }, () => attach(sandbox, argv, options));
+  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'session' }, () =>
+    attach(sandbox, argv, { ...options, session: true }),
+  );
   // An agent may be working on in tmux.
   if (argv === SHELL && options.tty) handOverToWatcher(sandbox);
   await warnOfSurprises(sandbox);

@@ -4,6 +4,7 @@ import { randomToken } from '../host/files.ts';
 import { Interruption } from '../host/interruption.ts';
 import { INSIDE } from '../host/paths.ts';
 import { attempt, programFailed, start, type Argv, type Child } from '../host/process.ts';
+import { keepingTerminalSane } from '../host/terminal.ts';
 import { lastLines } from '../host/text.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -87,20 +88,33 @@ export interface AttachOptions {
   root?: boolean | undefined;
   /** Whether the command gets a terminal. */
   tty: boolean;
+  /** A shell or an agent: it gets the dotfiles linked afresh, and images from the clipboard. */
+  session?: boolean;
 }
 
 /**
  * Runs the user's command on our own stdin and stdout, in one engine call, and returns its exit code.
- * Throws NOT_RUNNING, with no input consumed and nothing printed, if it could not be started.
+ * Throws NOT_RUNNING, with no input consumed and no text printed, if it could not be started.
  */
-export async function attach(sandbox: Sandbox, argv: Argv, { root, tty }: AttachOptions): Promise<number> {
+export function attach(sandbox: Sandbox, argv: Argv, options: AttachOptions): Promise<number> {
+  const work = () => runAttached(sandbox, argv, options);
+  return options.tty ? keepingTerminalSane(work) : work();
+}
+
+async function runAttached(sandbox: Sandbox, argv: Argv, { root, tty, session }: AttachOptions): Promise<number> {
   const { host, signal } = sandbox.context;
   const token = randomToken();
   const terminal = TERMINAL_VARIABLES.flatMap((name) => (host.env[name] ? [[name, host.env[name]] as const] : []));
-  const env = { AI_SANDBOX_COMMAND: token, ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }) };
-  const child = start(hostCommand(sandbox, argv, { root, stdin: true, tty, env }), ['inherit', 'inherit', 'pipe'], {
-    signal,
-  });
+  const env = {
+    AI_SANDBOX_COMMAND: token,
+    ...(session && { AI_SANDBOX_SESSION: '1' }),
+    ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }),
+  };
+  const client = hostCommand(sandbox, argv, { root, stdin: true, tty, env });
+  const bridge = tty && session ? await import('./terminal/bridge.ts') : undefined;
+  const child =
+    (await bridge?.startWithClipboard(sandbox, client, () => execIn(sandbox).run(['true']))) ??
+    start(client, ['inherit', 'inherit', 'pipe'], { signal });
   const began = Date.now();
   const unstarted = holdBackUntilMark(child);
   try {
@@ -121,7 +135,7 @@ export async function attach(sandbox: Sandbox, argv: Argv, { root, tty }: Attach
 }
 
 /** Passes stderr on from the mark onwards. The result gives what came instead of the mark, if it never did. */
-function holdBackUntilMark({ stderr }: Child): () => string | undefined {
+function holdBackUntilMark({ stderr }: Pick<Child, 'stderr'>): () => string | undefined {
   let held: Buffer | undefined = Buffer.alloc(0);
   stderr?.on('data', function look(chunk: Buffer) {
     held = Buffer.concat([held ?? Buffer.alloc(0), chunk]);

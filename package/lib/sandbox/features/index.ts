@@ -4,6 +4,7 @@ import { copy } from './copy.ts';
 import { customTools } from './custom-tools.ts';
 import { dotfiles } from './dotfiles.ts';
 import type { Feature } from './feature.ts';
+import { logins } from './logins.ts';
 import { github } from './github.ts';
 import { signing } from './signing.ts';
 import { mounts } from './mounts.ts';
@@ -19,6 +20,7 @@ import { volumes } from './volumes.ts';
 // oxfmt-ignore
 export const FEATURES: readonly Feature[] = [
   agentSettings,
+  logins,
   customTools,
   mounts,
   volumes,

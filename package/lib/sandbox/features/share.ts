@@ -1,0 +1,70 @@
+import { hasCode, messageOf } from '../../host/errors.ts';
+import { makeFolder, removeTree } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import type { Sandbox } from '../sandbox.ts';
+import type { Feature } from './feature.ts';
+
+const COMMON = '/share/common';
+const BRANCH = '/share/branch';
+const README = 'README.md';
+
+const COMMON_README = `# ${COMMON}
+
+The host and every sandbox of this project can read and write this folder. It is outside git, and stays when a
+sandbox is removed.
+`;
+const BRANCH_README = `# ${BRANCH}
+
+The host and this one sandbox can read and write this folder. It is outside git, and is deleted with the sandbox:
+\`ai sandbox rm\` refuses while your files are here, unless it is given \`--force\`.
+`;
+
+function furnishFolder({ context }: Sandbox, path: string, readme: string): void {
+  const folder = new HostileFolder(makeFolder(path));
+  try {
+    if (!folder.stat(README)) folder.write(README, readme, 0o644);
+  } catch (error) {
+    context.reporter.warn(`Cannot write ${README} in ${path}: ${messageOf(error)}`);
+  }
+}
+
+const isOurReadme = (folder: HostileFolder, path: string) =>
+  path === README && folder.stat(path)?.size === BRANCH_README.length && folder.readText(path) === BRANCH_README;
+
+/** Folders to hand files back and forth. agent-infra uses the common one too, so nothing in it is ever deleted. */
+export const share: Feature = {
+  plan: ({ paths }) => ({
+    mounts: [
+      { source: paths.shareCommon, target: COMMON, writable: true },
+      { source: paths.shareBranch, target: BRANCH, writable: true },
+    ],
+  }),
+
+  prepare(sandbox) {
+    furnishFolder(sandbox, sandbox.paths.shareCommon, COMMON_README);
+    furnishFolder(sandbox, sandbox.paths.shareBranch, BRANCH_README);
+  },
+
+  unsaved({ paths }) {
+    const folder = new HostileFolder(paths.shareBranch);
+    try {
+      return [...folder.walk()].filter((path) => !isOurReadme(folder, path)).map((path) => `${BRANCH}/${path}`);
+    } catch (error) {
+      if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+      return [`${BRANCH} (a part of it cannot be read)`];
+    }
+  },
+
+  async remove({ paths, provider, record }) {
+    try {
+      await removeTree(paths.shareBranch);
+    } catch (error) {
+      if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+      // What `exec --root` made belongs to root, and only root in a container can give it back.
+      const { image, user } = record.container;
+      const mounts = [{ source: paths.shareBranch, target: BRANCH, writable: true }];
+      await provider.runOnce({ image, mounts, command: ['chown', '-hR', `${user.uid}:${user.gid}`, BRANCH] });
+      await removeTree(paths.shareBranch);
+    }
+  },
+};

@@ -1,0 +1,19 @@
+import { join } from 'node:path';
+import { writeIfChanged } from '../../host/files.ts';
+import { shellWord } from '../../host/text.ts';
+import type { Feature } from './feature.ts';
+
+/** TERM and TERM_PROGRAM are not among them: in a tmux window the terminal is tmux, and it sets those itself. */
+const THROUGH_TMUX = ['COLORTERM', 'LC_TERMINAL', 'LC_TERMINAL_VERSION'];
+
+/** A tmux server outlives the terminal that started it, so its new shells read the latest one's variables. */
+export const terminalVariables: Feature = {
+  refresh({ context, paths }, occasion) {
+    if (occasion === 'command') return;
+    const lines = THROUGH_TMUX.map((name) => {
+      const value = context.host.env[name];
+      return value ? `export ${name}=${shellWord(value)}\n` : `unset ${name}\n`;
+    });
+    writeIfChanged(join(paths.host, 'terminal'), lines.join(''));
+  },
+};

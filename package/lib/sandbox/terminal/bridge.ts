@@ -1,0 +1,49 @@
+import { existsSync } from 'node:fs';
+import { clipboardReaders, readClipboardImage } from '../../host/clipboard.ts';
+import { startInConsole } from '../../host/conpty.ts';
+import { messageOf } from '../../host/errors.ts';
+import type { Argv } from '../../host/process.ts';
+import { loadPty, startFiltered, type FilteredChild, type FilteredOptions } from '../../host/pty.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { filterPasteKeys } from './paste-keys.ts';
+import { saveImage } from './pasted-images.ts';
+
+const SWITCH = 'AI_SANDBOX_NO_CLIPBOARD_BRIDGE';
+
+/**
+ * Starts the engine's client so that Ctrl+V pastes the host's clipboard image. Gives nothing, with nothing started,
+ * where that cannot be done. `probe` throws if the sandbox is not running.
+ */
+export async function startWithClipboard(
+  { context, paths }: Sandbox,
+  client: Argv,
+  probe: () => Promise<unknown>,
+): Promise<FilteredChild | undefined> {
+  const { host, reporter, signal } = context;
+  if (/^(1|true|yes)$/i.test(host.env[SWITCH]?.trim() ?? '') || !existsSync(paths.clipboard)) return undefined;
+  const readers = clipboardReaders(host);
+  if (readers.length === 0) return undefined;
+  const library = await loadPty();
+  if (!library) {
+    reporter.warn(
+      `Ctrl+V cannot paste images: @lydell/node-pty did not load. Reinstall with optional dependencies, or set ${SWITCH}=1.`,
+    );
+    return undefined;
+  }
+
+  let warned = false;
+  const paste = async () => {
+    try {
+      const image = await readClipboardImage(readers);
+      return image && saveImage(paths.clipboard, image);
+    } catch (error) {
+      if (!warned) reporter.warn(`Cannot paste the clipboard's image. ${messageOf(error)}`);
+      warned = true;
+      return undefined;
+    }
+  };
+  const options: FilteredOptions = { signal, filter: (send) => filterPasteKeys(send, paste) };
+  if ('native' in library) return startFiltered(library.native, client, options);
+  await probe();
+  return startInConsole(library.spawn, client, options);
+}
