@@ -21,6 +21,7 @@ export const PROVIDER_KEYS = [
   'GROQ_API_KEY',
   'MINIMAX_API_KEY',
   'MISTRAL_API_KEY',
+  'MOONSHOT_API_KEY',
   'TOGETHER_API_KEY',
   'XAI_API_KEY',
 ] as const;

@@ -79,12 +79,17 @@ function parse({ format }: CarriedSettings, text: string, whose: string): Table 
   return content;
 }
 
-/** The paths that are there and fit the pattern, in which `*` stands for any one key. */
+/** The paths that are there and fit the pattern, in which a key may hold one `*` for any text. */
 function matches(value: unknown, [first, ...rest]: string[]): KeyPath[] {
   if (first === undefined) return value === null || value === '' ? [] : [[]];
   if (!isTable(value)) return [];
-  const keys = Object.keys(value).filter((key) => key !== '__proto__' && (first === '*' || key === first));
+  const keys = Object.keys(value).filter((key) => key !== '__proto__' && fits(key, first));
   return keys.flatMap((key) => matches(value[key], rest).map((path) => [key, ...path]));
+}
+
+function fits(key: string, pattern: string): boolean {
+  const [start = '', end] = pattern.split('*');
+  return end === undefined ? key === start : key.startsWith(start) && key.slice(start.length).endsWith(end);
 }
 
 const valueAt = (table: Table, path: KeyPath): unknown =>

@@ -78,3 +78,12 @@ test('a loop on the host ends, and a link planted inside is not written through'
   ]);
   expect([existsSync(join(world.bin, 'demo')), world.read('inside/RULES.md')]).toEqual([false, 'rules']);
 });
+
+test('a * within a key stands for any text', ({ world }) => {
+  world.write('host/settings.json', JSON.stringify({ pinOneEffort: 1, pinEffort: 2, pinOne: 3, oneEffort: 4 }));
+  const carry = { ...agent.carry, settings: [{ ...settings, keys: ['pin*Effort'] }] };
+  mkdirSync(join(world.home, 'inside'));
+  const home = new HostileFolder(join(world.home, 'inside'));
+  carrySettings({ home: world.home }, { ...agent, carry }, home, { files: {}, keys: {} });
+  expect(JSON.parse(world.read('inside/settings.json'))).toEqual({ pinOneEffort: 1, pinEffort: 2 });
+});

@@ -12,7 +12,7 @@ const FOLDERS = ['skills', 'skill', 'agents', 'agent', 'commands', 'command', 't
 
 const ACCESS: ProviderAccess = {
   agentName: 'OpenCode',
-  keys: [...PROVIDER_KEYS, 'GOOGLE_GENERATIVE_AI_API_KEY', 'AZURE_API_KEY', 'MOONSHOT_API_KEY', 'ZHIPU_API_KEY'],
+  keys: [...PROVIDER_KEYS, 'GOOGLE_GENERATIVE_AI_API_KEY', 'AZURE_API_KEY', 'ZHIPU_API_KEY'],
   login: 'opencode auth login',
   table: 'provider',
   reference: /\{env:(\w+)\}/g,
@@ -84,7 +84,8 @@ export const opencode: AgentAdapter = {
     ],
     hostOnly: ['plugins', 'plugin', 'tools', 'tool'],
   },
-  unattended: ['opencode', '--auto'],
+  // A bare --auto would take a subcommand after it as its value.
+  unattended: ['opencode', '--auto=true'],
   headless: ['opencode', 'run', '--auto'],
   aliases: ['opencode-yolo', 'oy'],
   legacyCommand: `OPENCODE_PERMISSION='{"*":"allow","read":"allow","bash":"allow","edit":"allow","webfetch":"allow","external_directory":"allow","doom_loop":"allow"}' opencode`,

@@ -8,7 +8,14 @@ const HOME = `${INSIDE.home}/.pi`;
 
 const ACCESS: ProviderAccess = {
   agentName: 'Pi',
-  keys: [...PROVIDER_KEYS, 'ANTHROPIC_OAUTH_TOKEN', 'AZURE_OPENAI_API_KEY', 'KIMI_API_KEY', 'ZAI_API_KEY'],
+  keys: [
+    ...PROVIDER_KEYS,
+    'ANTHROPIC_AUTH_TOKEN',
+    'ANTHROPIC_OAUTH_TOKEN',
+    'AZURE_OPENAI_API_KEY',
+    'KIMI_API_KEY',
+    'ZAI_API_KEY',
+  ],
   login: 'pi, then /login',
   table: 'providers',
   reference: /\$\{?(\w+)/g,
