@@ -2,6 +2,7 @@ import type { Exec } from '../host/exec.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Host } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
+import type { AgentLogin } from './logins/login.ts';
 import type { SettingsFormat } from './seed.ts';
 
 export type HookPhase = 'prepare' | 'before-container-create' | 'after-container-start' | 'before-enter';
@@ -23,7 +24,8 @@ interface HomeContext extends BaseContext {
 }
 
 export interface HookContexts {
-  prepare: BaseContext;
+  /** `hasLogin`: the sandbox will have a login, the host's or its own. */
+  prepare: BaseContext & { hasLogin?: boolean };
   'before-container-create': HomeContext;
   'after-container-start': HomeContext & { exec: Exec; workspace: HostileFolder };
   /** Runs before every `exec`, so it gets no way to call the engine. */
@@ -54,6 +56,8 @@ export interface CarriedSettings {
 export interface Carry {
   /** Files and folders. Where two lead to one place, the first wins. */
   files: readonly (string | { from: string; to: string })[];
+  /** More files, which the host's settings name. */
+  namedFiles?(host: Host): { from: string; to: string }[];
   settings: readonly CarriedSettings[];
   /** Files and folders that run host programs. Create tells the user that they stay out. */
   hostOnly: readonly string[];
@@ -83,5 +87,9 @@ export interface AgentAdapter {
   env: Readonly<Record<string, string>>;
   /** Host variables that go in when they are set. The values of `secret` ones are masked in our output. */
   passEnv: { secret: readonly string[]; plain: readonly string[] };
+  /** Variables that its settings on the host set or name. They go in too, unless `passEnv` has a value for them. */
+  settingsEnv?(host: Host): { secret: Record<string, string>; plain: Record<string, string> };
+  /** Left out if its login cannot be lent. */
+  login?: AgentLogin;
   hooks: { [Phase in HookPhase]?: Hook<Phase> };
 }

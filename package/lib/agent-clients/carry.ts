@@ -39,7 +39,7 @@ const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats) => `${ino} ${size} ${mt
 export function carrySettings(host: Host, agent: AgentAdapter, home: HostileFolder, carried: Carried): string[] {
   const warnings: string[] = [];
   const sources = new Map<string, Source>();
-  for (const entry of agent.carry.files) {
+  for (const entry of [...agent.carry.files, ...(agent.carry.namedFiles?.(host) ?? [])]) {
     const { from, to } = typeof entry === 'string' ? { from: entry, to: entry } : entry;
     gather(hostPath(host, agent, from), to, { sources, warnings, ancestors: [] });
   }

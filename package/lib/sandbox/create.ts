@@ -1,4 +1,3 @@
-import { runHooks } from '../agent-clients/hooks.ts';
 import { resolveEnv } from '../config/env.ts';
 import { unguardedRoutes } from '../git/guards.ts';
 import { trace } from '../host/trace.ts';
@@ -8,6 +7,7 @@ import type { Context } from './context.ts';
 import { hasProxy } from './environment.ts';
 
 import { FEATURES } from './features/index.ts';
+import { prepareAgents } from './logins/access.ts';
 import { freshened, planCreate, type CreateRequest } from './plan-create.ts';
 import type { SandboxRecord } from './record.ts';
 import { refreshForEntry } from './refresh.ts';
@@ -17,11 +17,10 @@ import { build } from './steps.ts';
 import { settle } from './unfinished.ts';
 
 export async function create(context: Context, request: CreateRequest): Promise<{ sandbox: Sandbox; isNew: boolean }> {
-  const { host, reporter } = context;
+  const { reporter } = context;
   const first = await planCreate(context, request, { mayAsk: true });
   if (!first.exists) {
-    const { agents, env } = first.blueprint;
-    await runHooks('prepare', agents, () => ({ host, env }), reporter);
+    await prepareAgents(first.sandbox, first.blueprint);
     await provideImage(context, first.blueprint, { skipRefresh: request.skipRefresh ?? false });
   }
   return first.sandbox.withLock(async () => {
@@ -74,7 +73,6 @@ function notes(
 ): string[] {
   const { missing } = resolveEnv(config.sandbox.env, host.env);
   return [
-    gitconfig.hostSigns && 'Commit signing is off in the sandbox: commits made there are unsigned.',
     !gitconfig.hasIdentity &&
       'git has no user.email here, so commits in the sandbox will fail. Set user.name and user.email with: git config --global',
     !flags.inheritProxy &&

@@ -34,6 +34,16 @@ export function proxyEnvironment(host: Host): Record<string, string> {
   return env;
 }
 
+function fromAgentSettings(host: Host, agents: readonly AgentAdapter[]): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const { secret, plain } of agents.flatMap((agent) => agent.settingsEnv?.(host) ?? [])) {
+    for (const value of [...Object.values(secret), ...Object.values(plain).flatMap(credentialSpellings)])
+      registerSecret(value);
+    Object.assign(env, plain, secret);
+  }
+  return env;
+}
+
 export interface EnvironmentRequest {
   agents: readonly AgentAdapter[];
   /** The config's `env` entries. */
@@ -48,15 +58,20 @@ export function privateEnvironment(
 ): Record<string, string> {
   return {
     ...(inheritProxy && proxyEnvironment(host)),
+    ...fromAgentSettings(host, agents),
     ...agentEnv(agents, host.env),
     ...resolveEnv(entries, host.env).values,
   };
 }
 
+/** The names of the private variables that the sandbox was last given. */
+export const givenVariables = ({ paths }: Sandbox): string[] =>
+  /^# (.*)/.exec(readText(join(paths.host, 'env')) ?? '')?.[1]?.split(' ') ?? [];
+
 /** Returns the names that the sandbox had until now, and no longer has. */
-export function writeEnvFile({ paths }: Sandbox, env: Record<string, string>): string[] {
-  const path = join(paths.host, 'env');
-  const before = /^# (.*)/.exec(readText(path) ?? '')?.[1]?.split(' ') ?? [];
+export function writeEnvFile(sandbox: Sandbox, env: Record<string, string>): string[] {
+  const path = join(sandbox.paths.host, 'env');
+  const before = givenVariables(sandbox);
   const lines = Object.entries(env).map(([name, value]) => `export ${name}=${shellWord(value)}\n`);
   writeIfChanged(path, `# ${Object.keys(env).join(' ')}\n${lines.join('')}`);
   return before.filter((name) => name && !Object.hasOwn(env, name));

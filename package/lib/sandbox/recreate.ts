@@ -1,4 +1,3 @@
-import { runHooks } from '../agent-clients/hooks.ts';
 import { installPointer } from '../git/pointer.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
@@ -6,6 +5,7 @@ import { restart } from './boot.ts';
 import { recordedEngine } from './choose-engine.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
 import { markCurrent } from './drift.ts';
+import { prepareAgents } from './logins/access.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -42,10 +42,10 @@ export async function replaceContainer(
   old: ContainerInfo | undefined,
 ): Promise<void> {
   const { context, provider } = sandbox;
-  const { agents, env, spec, config } = blueprint;
+  const { agents, spec, config } = blueprint;
   const { record: before, settings: settingsBefore } = sandbox;
   const next = { ...before, agents: agents.map(({ id }) => id) };
-  await runHooks('prepare', agents, () => ({ host: context.host, env }), context.reporter);
+  await prepareAgents(sandbox, blueprint);
   await provideImage(context, blueprint, { skipRefresh: true });
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
     if (old) await provider.stop(old.id);

@@ -1,8 +1,11 @@
 import { join } from 'node:path';
-import { INSIDE } from '../../host/paths.ts';
+import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter } from '../adapter.ts';
+import { hostSettings } from '../logins/host-settings.ts';
+import { tableOf, textOf } from '../logins/login.ts';
 import { JSON_FORMAT, plantSeeds, type Seed, type Table, tableAt } from '../seed.ts';
+import { claudeHome, claudeLogin } from './claude-code-login.ts';
 
 const HOME = `${INSIDE.home}/.claude`;
 /** Claude Code remembers a key by this many of its last characters. */
@@ -10,9 +13,38 @@ const KEY_SUFFIX_LENGTH = 20;
 
 const ACCESS: ModelAccess = {
   agentName: 'Claude Code',
-  keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+  keys: claudeLogin.keys,
   baseUrl: 'ANTHROPIC_BASE_URL',
-  login: 'claude auth login',
+  login: claudeLogin.command,
+};
+
+const SECRET_VARIABLES = [...ACCESS.keys, 'ANTHROPIC_CUSTOM_HEADERS'];
+/** The variables in the settings' `env` that choose a model or a provider. */
+const MODEL_VARIABLES = [
+  /^ANTHROPIC_(?:MODEL|SMALL_FAST_MODEL|BETAS|(?:DEFAULT_[A-Z]+_MODEL|CUSTOM_MODEL_OPTION)(?:_[A-Z_]+)?)$/,
+  /^ANTHROPIC_(?:(?:BEDROCK_|VERTEX_|FOUNDRY_)?BASE_URL|VERTEX_PROJECT_ID|FOUNDRY_RESOURCE)$/,
+  /^CLAUDE_CODE_(?:USE_(?:BEDROCK|VERTEX|FOUNDRY)|SKIP_(?:BEDROCK|VERTEX|FOUNDRY)_AUTH)$/,
+  /^CLAUDE_CODE_(?:SUBAGENT_MODEL|EFFORT_LEVEL|MAX_OUTPUT_TOKENS|DISABLE_(?:NONESSENTIAL_TRAFFIC|EXPERIMENTAL_BETAS))$/,
+  /^(?:AWS_REGION|CLOUD_ML_REGION|API_TIMEOUT_MS|MAX_THINKING_TOKENS|DISABLE_PROMPT_CACHING)$/,
+];
+
+/** They go in as variables, which keeps the keys among them out of the agent's home. */
+function settingsEnv(host: Host) {
+  const { env } = hostSettings(join(claudeHome(host), 'settings.json'), JSON_FORMAT);
+  const [secret, plain]: [Record<string, string>, Record<string, string>] = [{}, {}];
+  for (const [name, raw] of Object.entries(tableOf(env))) {
+    const value = textOf(typeof raw === 'number' ? String(raw) : raw);
+    if (value && SECRET_VARIABLES.includes(name)) secret[name] = value;
+    else if (value && MODEL_VARIABLES.some((pattern) => pattern.test(name))) plain[name] = value;
+  }
+  return { secret, plain };
+}
+
+const STATE = {
+  to: '.claude.json',
+  format: JSON_FORMAT,
+  keys: ['model', 'unpinOpus47LaunchEffort', 'unpinOpus48LaunchEffort', 'unpinFable5LaunchEffort'],
+  hostOnly: ['mcpServers', 'projects.*.mcpServers'],
 };
 
 const SEEDS: readonly Seed[] = [
@@ -46,7 +78,7 @@ export const claudeCode: AgentAdapter = {
   name: ACCESS.agentName,
   install: { type: 'npm', cmd: '@anthropic-ai/claude-code' },
   home: HOME,
-  hostHome: ({ home, env }) => env.CLAUDE_CONFIG_DIR || join(home, '.claude'),
+  hostHome: claudeHome,
   carry: {
     files: ['CLAUDE.md', 'rules', 'skills', 'agents', 'commands', 'output-styles', 'keybindings.json'],
     settings: [
@@ -54,9 +86,34 @@ export const claudeCode: AgentAdapter = {
         from: 'settings.json',
         to: 'settings.json',
         format: JSON_FORMAT,
-        keys: ['model'],
-        hostOnly: ['hooks', 'apiKeyHelper', 'statusLine'],
+        keys: [
+          'model',
+          'fallbackModel',
+          'availableModels',
+          'modelOverrides',
+          'enforceAvailableModels',
+          'advisorModel',
+          'effortLevel',
+          'alwaysThinkingEnabled',
+          'outputStyle',
+        ],
+        hostOnly: [
+          'hooks',
+          'apiKeyHelper',
+          'statusLine',
+          'subagentStatusLine',
+          'fileSuggestion',
+          'awsAuthRefresh',
+          'awsCredentialExport',
+          'gcpAuthRefresh',
+          'otelHeadersHelper',
+          'proxyAuthHelper',
+          'enabledPlugins',
+        ],
       },
+      { ...STATE, from: '~/.claude.json' },
+      // Where CLAUDE_CONFIG_DIR puts it.
+      { ...STATE, from: '.claude.json' },
     ],
     hostOnly: ['plugins'],
   },
@@ -71,11 +128,13 @@ export const claudeCode: AgentAdapter = {
     DISABLE_AUTOUPDATER: '1',
   },
   passEnv: {
-    secret: [...ACCESS.keys, 'ANTHROPIC_CUSTOM_HEADERS'],
+    secret: SECRET_VARIABLES,
     plain: [ACCESS.baseUrl, 'ANTHROPIC_MODEL', 'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC'],
   },
+  settingsEnv,
+  login: claudeLogin,
   hooks: {
-    prepare: { run: ({ env }) => checkAccess(ACCESS, env) },
+    prepare: { run: ({ env, hasLogin }) => checkAccess(ACCESS, env, hasLogin) },
     'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
     'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
   },

@@ -1,20 +1,24 @@
 import { join } from 'node:path';
 import { parse, stringify } from 'smol-toml';
-import { INSIDE } from '../../host/paths.ts';
+import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter, HookContexts, HookResult } from '../adapter.ts';
+import { hostSettings } from '../logins/host-settings.ts';
+import { tableOf, textOf } from '../logins/login.ts';
 import { plantSeeds, type Seed, type SettingsFormat, type Table, tableAt } from '../seed.ts';
+import { codexHome, codexLogin } from './codex-login.ts';
 
 const HOME = `${INSIDE.home}/.codex`;
 const COMMANDS = '.codex/commands';
+const BUILT_IN_PROVIDER = 'openai';
 const PROVIDER_ID = 'ai-sandbox';
 const DEFAULT_BASE_URL = 'https://api.openai.com/v1';
 
 const ACCESS: ModelAccess = {
   agentName: 'Codex',
-  keys: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+  keys: codexLogin.keys,
   baseUrl: 'OPENAI_BASE_URL',
-  login: 'codex login --device-auth',
+  login: codexLogin.command,
 };
 
 /** Keeps 1 and 1.0 apart, as Codex does. */
@@ -23,7 +27,56 @@ const TOML_FORMAT: SettingsFormat = {
   stringify: (settings) => stringify(settings, { numbersAsFloat: true }),
 };
 
-const SEEDS: readonly Seed[] = [
+/** Not `auth`, which is a command. */
+const PROVIDER_KEYS = [
+  'name',
+  'base_url',
+  'wire_api',
+  'env_key',
+  'env_key_instructions',
+  'experimental_bearer_token',
+  'query_params',
+  'http_headers',
+  'env_http_headers',
+  'requires_openai_auth',
+  'supports_websockets',
+  'request_max_retries',
+  'stream_max_retries',
+  'stream_idle_timeout_ms',
+];
+const CATALOG = 'model-catalogs/host.json';
+
+const hostConfig = (host: Host) => hostSettings(join(codexHome(host), 'config.toml'), TOML_FORMAT);
+
+/** The provider that the host's settings choose, unless that is the built-in one. */
+function hostProvider(host: Host): string | undefined {
+  const chosen = textOf(hostConfig(host).model_provider);
+  return chosen === BUILT_IN_PROVIDER ? undefined : chosen;
+}
+
+/** The variables that the host's providers take their keys and headers from. */
+function settingsEnv(host: Host) {
+  const providers = Object.values(tableOf(hostConfig(host).model_providers)).map(tableOf);
+  const names = providers.flatMap(({ env_key, env_http_headers }) => [
+    env_key,
+    ...Object.values(tableOf(env_http_headers)),
+  ]);
+  const secret: Record<string, string> = {};
+  for (const name of names) {
+    if (typeof name !== 'string' || !/^[A-Za-z_]\w*$/.test(name)) continue;
+    const value = textOf(host.env[name]);
+    if (value) secret[name] = value;
+  }
+  return { secret, plain: {} };
+}
+
+/** The key names a file on the host, so the file is copied and the key pointed at the copy. */
+function catalogFile(host: Host): { from: string; to: string }[] {
+  const from = textOf(hostConfig(host).model_catalog_json);
+  return from ? [{ from, to: CATALOG }] : [];
+}
+
+const seeds = ({ host, home }: HookContexts['before-enter']): Seed[] => [
   {
     file: 'config.toml',
     format: TOML_FORMAT,
@@ -35,6 +88,10 @@ const SEEDS: readonly Seed[] = [
       // A snapshot writes the whole environment, keys included, into the home.
       features.shell_snapshot ??= false;
       tableAt(tableAt(config, 'projects'), INSIDE.workspace).trust_level ??= 'trusted';
+      if (home.stat(CATALOG)?.isFile()) config.model_catalog_json ??= `${HOME}/${CATALOG}`;
+      else if (config.model_catalog_json === `${HOME}/${CATALOG}`) delete config.model_catalog_json;
+      // Carrying would take our own earlier choice for the user's, and keep it.
+      if (config.model_provider === PROVIDER_ID) config.model_provider = hostProvider(host) ?? PROVIDER_ID;
       chooseProvider(config, env);
     },
   },
@@ -46,9 +103,9 @@ const SEEDS: readonly Seed[] = [
  */
 function chooseProvider(config: Table, env: Readonly<Record<string, string>>): void {
   const keyName = ACCESS.keys.findLast((name) => env[name]);
-  const baseUrl = env[ACCESS.baseUrl];
+  const baseUrl = env[ACCESS.baseUrl] || (keyName && textOf(config.openai_base_url));
   if (keyName || baseUrl) {
-    config.model_provider ??= PROVIDER_ID;
+    if ((config.model_provider ?? BUILT_IN_PROVIDER) === BUILT_IN_PROVIDER) config.model_provider = PROVIDER_ID;
     const provider = tableAt(tableAt(config, 'model_providers'), PROVIDER_ID);
     // Codex turns on what only OpenAI's servers offer when it sees that name.
     provider.name = baseUrl ? ACCESS.baseUrl : 'OpenAI';
@@ -75,29 +132,47 @@ export const codex: AgentAdapter = {
   name: ACCESS.agentName,
   install: { type: 'npm', cmd: '@openai/codex' },
   home: HOME,
-  hostHome: ({ home, env }) => env.CODEX_HOME || join(home, '.codex'),
+  hostHome: codexHome,
   carry: {
     files: ['AGENTS.md', 'AGENTS.override.md', 'skills', { from: '~/.agents/skills', to: 'skills' }],
+    namedFiles: catalogFile,
     settings: [
       {
         from: 'config.toml',
         to: 'config.toml',
         format: TOML_FORMAT,
-        keys: ['model', 'model_reasoning_effort'],
-        hostOnly: ['mcp_servers', 'notify', 'hooks'],
+        keys: [
+          'model',
+          'review_model',
+          'model_reasoning_effort',
+          'model_reasoning_summary',
+          'model_verbosity',
+          'model_context_window',
+          'model_auto_compact_token_limit',
+          'developer_instructions',
+          'features.apps',
+          'features.enable_mcp_apps',
+          'model_provider',
+          'openai_base_url',
+          'chatgpt_base_url',
+          ...PROVIDER_KEYS.map((key) => `model_providers.*.${key}`),
+        ],
+        hostOnly: ['mcp_servers', 'notify', 'hooks', 'plugins', 'model_providers.*.auth'],
       },
     ],
-    hostOnly: ['hooks.json'],
+    hostOnly: ['hooks.json', 'plugins'],
   },
   unattended: ['codex', '--yolo'],
   headless: ['codex', 'exec', '--yolo', '-'],
   aliases: ['codex-yolo', 'xy'],
   env: { CODEX_HOME: HOME },
   passEnv: { secret: ACCESS.keys, plain: [ACCESS.baseUrl] },
+  settingsEnv,
+  login: codexLogin,
   hooks: {
-    prepare: { run: ({ env }) => checkAccess(ACCESS, env) },
-    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
+    prepare: { run: ({ host, env, hasLogin }) => checkAccess(ACCESS, env, hasLogin || Boolean(hostProvider(host))) },
+    'before-container-create': { run: (context) => plantSeeds(seeds(context), context) },
     'after-container-start': { run: linkPrompts },
-    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-enter': { run: (context) => plantSeeds(seeds(context), context) },
   },
 };

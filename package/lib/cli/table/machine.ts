@@ -18,6 +18,15 @@ export const MACHINE_COMMANDS: CommandSpec[] = [
     load: () => import('../../commands/doctor.ts'),
   },
   {
+    name: 'refresh',
+    summary: "Give every sandbox the host's current agent logins",
+    details:
+      'It covers all projects, and needs no repository and no engine. It exits 1 if a login needs your attention.',
+    args: [],
+    flags: json,
+    load: () => import('../../commands/refresh.ts'),
+  },
+  {
     name: 'aliases',
     summary: 'Print the shell functions that start agents',
     details: 'To have them on the host, put `source "$(ai sandbox aliases --path)"` in ~/.bashrc or ~/.zshrc.',

@@ -1,7 +1,9 @@
 import { selectAgents } from '../../agent-clients/selection.ts';
 import { defaultSettings } from '../../config/settings.ts';
+import { timeLeft } from '../../agent-clients/logins/renew.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { privateEnvironment } from '../environment.ts';
+import { loginOnOffer } from '../logins/access.ts';
 import { orRefusal } from '../machine.ts';
 import { failed, ok, skipped, warning, type Check } from './check.ts';
 
@@ -11,9 +13,19 @@ export const checkLogins: Check = async ({ context: { host, signal }, config }) 
   if (agents instanceof SandboxError) return [skipped('that needs a valid config.')];
   const env = privateEnvironment(host, { agents, entries: config?.sandbox.env ?? [], inheritProxy: false });
   return Promise.all(
-    agents.map(async ({ name, hooks }) => {
-      const result = await hooks.prepare?.run({ host, env, signal });
-      if (!result || result.status === 'ready') return ok(`${name} has what it needs to log in.`);
+    agents.map(async (agent) => {
+      const { name, hooks } = agent;
+      const mode = config?.sandbox.logins ?? 'lend';
+      const login = await orRefusal(() => loginOnOffer(host, agent, mode, env));
+      if (login instanceof SandboxError) return failed(login.message, login.next);
+      const result = await hooks.prepare?.run({ host, env, signal, hasLogin: login !== undefined });
+      if (!result || result.status === 'ready') {
+        if (!login) return ok(`${name} has what it needs to log in.`);
+        const left = login.expiresAt ? `, which ${timeLeft(login.expiresAt)}` : '';
+        const text = `${name} ${mode === 'lend' ? 'borrows' : 'shares'} the host's login${left}.`;
+        const hasExpired = (login.expiresAt ?? Infinity) <= Date.now();
+        return hasExpired ? warning(text, `Start ${name} on the host to renew it.`) : ok(text);
+      }
       return (result.status === 'fatal' ? failed : warning)(result.message, result.next);
     }),
   );

@@ -1,0 +1,55 @@
+import { join } from 'node:path';
+import type { Host } from '../../host/paths.ts';
+import { parseDocument, pick, tableOf, textOf, timeOf, type AgentLogin } from '../logins/login.ts';
+import { fileStore } from '../logins/stores.ts';
+import type { Table } from '../seed.ts';
+
+const FILE = 'auth.json';
+
+export const codexHome = ({ home, env }: Host): string => env.CODEX_HOME || join(home, '.codex');
+
+/** Not verified: it decides something only for tokens from the host's file or straight from the issuer. */
+const claimsOf = (token: unknown): Table =>
+  parseDocument(Buffer.from(textOf(token)?.split('.')[1] ?? '', 'base64url').toString());
+
+function accountOf({ id_token }: Table): string | undefined {
+  const claims = claimsOf(id_token);
+  const workspace = textOf(tableOf(claims['https://api.openai.com/auth']).chatgpt_account_id);
+  return textOf(claims.sub) && `${textOf(claims.sub)} ${workspace ?? ''}`;
+}
+
+const usesKey = ({ auth_mode, tokens }: Table) => auth_mode === 'apikey' || !tokens;
+
+export const codexLogin = {
+  file: FILE,
+  keys: ['OPENAI_API_KEY', 'CODEX_API_KEY'],
+  command: 'codex login --device-auth',
+  store: (host) => fileStore(join(codexHome(host), FILE)),
+  fields: ['auth_mode', 'OPENAI_API_KEY', 'tokens', 'last_refresh'],
+  read(document) {
+    const tokens = usesKey(document) ? { access_token: document.OPENAI_API_KEY } : tableOf(document.tokens);
+    const accessToken = textOf(tokens.access_token);
+    if (!accessToken) return undefined;
+    const expiresAt = timeOf(claimsOf(accessToken).exp, 1000);
+    return { accessToken, refreshToken: textOf(tokens.refresh_token), expiresAt };
+  },
+  lent(document) {
+    if (usesKey(document)) return pick(document, ['auth_mode', 'OPENAI_API_KEY']);
+    // Codex does not load a login that lacks the field.
+    const tokens = { ...pick(tableOf(document.tokens), ['id_token', 'access_token', 'account_id']), refresh_token: '' };
+    return { ...pick(document, ['auth_mode', 'last_refresh']), tokens };
+  },
+  shared: (document) => document,
+  renew: ['codex', 'debug', 'models'],
+  issuer: {
+    url: ({ env }) => env.CODEX_REFRESH_TOKEN_URL_OVERRIDE || 'https://auth.openai.com/oauth/token',
+    clientId: 'app_EMoamEEZ73f0CkXaXp7hrann',
+    hostAccount: (_host, document) => accountOf(tableOf(document.tokens)),
+    accountOf,
+    renewed: (document, answer) => ({
+      ...document,
+      tokens: { ...tableOf(document.tokens), ...pick(answer, ['id_token', 'access_token', 'refresh_token']) },
+      last_refresh: new Date().toISOString(),
+    }),
+  },
+} as const satisfies AgentLogin;

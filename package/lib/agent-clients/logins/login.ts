@@ -1,0 +1,92 @@
+import type { Host } from '../../host/paths.ts';
+import type { Argv } from '../../host/process.ts';
+import { registerSecret } from '../../host/redact.ts';
+import { isTable, type Table } from '../seed.ts';
+
+export interface Login {
+  accessToken: string;
+  refreshToken: string | undefined;
+  /** Milliseconds since 1970. */
+  expiresAt: number | undefined;
+}
+
+/** Where the host's agent keeps its login, as JSON. */
+export interface LoginStore {
+  name: string;
+  /** Whether a read starts a process. */
+  isSlow: boolean;
+  read(): Promise<string | undefined>;
+  write(text: string): Promise<void>;
+}
+
+/** The service that turns a refresh token into new tokens. */
+export interface Issuer {
+  url(host: Host): string;
+  clientId: string;
+  /** Whose the host's login is, going by files that no sandbox can write. */
+  hostAccount(host: Host, document: Table): string | undefined;
+  accountOf(answer: Table): string | undefined;
+  /** `document` with the tokens of the issuer's answer. */
+  renewed(document: Table, answer: Table): Table;
+}
+
+/** How an agent keeps its login. A document is the content of its login file. */
+export interface AgentLogin {
+  /** The login file, in the agent's home inside. */
+  file: string;
+  /** Variables that make a login needless. */
+  keys: readonly string[];
+  /** What to run to log in. */
+  command: string;
+  store(host: Host): LoginStore;
+  /** The top-level keys of a document that make up the login. The rest stays on the side where it is. */
+  fields: readonly string[];
+  read(document: Table): Login | undefined;
+  /** The login's fields, by allow-list and with no refresh token. */
+  lent(document: Table): Table;
+  /** The login's fields, whole. */
+  shared(document: Table): Table;
+  /** Makes the host's agent renew a login that is about to expire, without asking a model. */
+  renew: Argv;
+  issuer: Issuer;
+}
+
+export interface Stored extends Login {
+  document: Table;
+}
+
+export function parseDocument(text: string | undefined): Table {
+  try {
+    return tableOf(JSON.parse(text ?? '{}'));
+  } catch {
+    return {};
+  }
+}
+
+/** The login in `document`, whose tokens are masked in our output from here on. */
+export function loginIn(spec: AgentLogin, document: Table): Stored | undefined {
+  const login = spec.read(document);
+  if (!login) return undefined;
+  for (const token of [login.accessToken, login.refreshToken]) if (token) registerSecret(token);
+  return { ...login, document };
+}
+
+export const hostLogin = async (spec: AgentLogin, host: Host): Promise<Stored | undefined> =>
+  loginIn(spec, parseDocument(await spec.store(host).read()));
+
+export const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
+
+export const textOf = (value: unknown): string | undefined =>
+  typeof value === 'string' && value.trim() ? value.trim() : undefined;
+
+/** A time that `Date` can hold. */
+export const timeOf = (value: unknown, unitMs = 1): number | undefined =>
+  typeof value === 'number' && value > 0 && !Number.isNaN(new Date(value * unitMs).getTime())
+    ? value * unitMs
+    : undefined;
+
+export const pick = (table: Table, keys: readonly string[]): Table =>
+  Object.fromEntries(Object.entries(table).filter(([key]) => keys.includes(key)));
+
+export const omit = (table: Table, keys: readonly string[]): Table =>
+  Object.fromEntries(Object.entries(table).filter(([key]) => !keys.includes(key)));

@@ -1,0 +1,61 @@
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import { readText, realPath, writeAtomic } from '../../host/files.ts';
+import { attempt } from '../../host/process.ts';
+import type { LoginStore } from './login.ts';
+
+const NOT_IN_KEYCHAIN = 44;
+const KEYCHAIN_TIMEOUT_MS = 30_000;
+/** `security -i` cuts a longer line, and would store the part. */
+const MAX_COMMAND_LENGTH = 4032;
+const WITHOUT_LOGINS = 'To go without it, set sandbox.logins to "none".';
+
+export function fileStore(path: string): LoginStore {
+  const guarded = async <T>(verb: string, work: () => T): Promise<T> => {
+    try {
+      return work();
+    } catch (cause) {
+      throw new SandboxError('LOGIN_STORE', `Cannot ${verb} the login in ${path}: ${messageOf(cause)}.`, {
+        next: `Make it a file that you can ${verb}. ${WITHOUT_LOGINS}`,
+        cause,
+      });
+    }
+  };
+  return {
+    name: path,
+    isSlow: false,
+    read: () => guarded('read', () => readText(path)),
+    write: (text) => guarded('write', () => writeAtomic(realPath(path) ?? path, text)),
+  };
+}
+
+/** An item of the macOS keychain. Where there is none, the agent has used `fallback`. */
+export function keychainStore(service: string, account: string, fallback: LoginStore): LoginStore {
+  const name = `the keychain item ${service}`;
+  // What `security` prints is left out, since it may repeat the secret.
+  const failure = (verb: string, reason: string) =>
+    new SandboxError('LOGIN_STORE', `Cannot ${verb} ${name}: ${reason}.`, {
+      next: `If the keychain is locked, run: security unlock-keychain. ${WITHOUT_LOGINS}`,
+    });
+  const find = async () => {
+    const argv = ['security', 'find-generic-password', '-a', account, '-s', service, '-w'] as const;
+    const { exitCode, stdout } = await attempt(argv, { timeoutMs: KEYCHAIN_TIMEOUT_MS });
+    if (exitCode === NOT_IN_KEYCHAIN) return undefined;
+    if (exitCode !== 0) throw failure('read', `security exited with ${exitCode}`);
+    const text = stdout.trim();
+    // It prints anything but plain ASCII in hex.
+    return /^(?:[0-9a-f]{2})+$/i.test(text) ? Buffer.from(text, 'hex').toString() : text;
+  };
+  return {
+    name,
+    isSlow: true,
+    read: async () => (await find()) ?? fallback.read(),
+    async write(text) {
+      if ((await find()) === undefined) return fallback.write(text);
+      const item = `-a ${JSON.stringify(account)} -s ${JSON.stringify(service)}`;
+      const input = `add-generic-password -U ${item} -X ${Buffer.from(text).toString('hex')}\n`;
+      if (input.length > MAX_COMMAND_LENGTH) throw failure('write', 'the login is too long for security to read');
+      const { exitCode } = await attempt(['security', '-i'], { input, timeoutMs: KEYCHAIN_TIMEOUT_MS });
+      if (exitCode !== 0) throw failure('write', `security exited with ${exitCode}`);
+    },
+  };
+}

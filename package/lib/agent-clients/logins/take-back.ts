@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import { writeAtomic } from '../../host/files.ts';
+import type { Host } from '../../host/paths.ts';
+import type { Table } from '../seed.ts';
+import { hostLogin, loginIn, parseDocument, textOf, type Issuer, type Stored } from './login.ts';
+import { loginsFolder, withHostLogin, type Owner } from './renew.ts';
+
+// Nothing that a sandbox wrote reaches the host's store. A true access token can sit beside a false refresh token, and
+// the one test of a refresh token is to use it. So the issuer is asked, and only its answer is saved.
+
+const TIMEOUT_MS = 15_000;
+
+export const backupPath = (host: Host, id: string): string => join(loginsFolder(host), `${id}.backup.json`);
+
+/**
+ * Makes the login that a sandbox renewed the host's. Returns why not, if not. Once the sandbox's refresh token is
+ * spent, `replace` is given its successor, whoever's it is.
+ */
+export function takeBack(
+  host: Host,
+  owner: Owner,
+  inside: { document: Table; refreshToken: string },
+  replace: (document: Table) => void,
+): Promise<string | undefined> {
+  const { id, login: spec } = owner;
+  const { issuer } = spec;
+  return withHostLogin(host, owner, async () => {
+    const current = await hostLogin(spec, host);
+    if (!current) return 'the host is logged out';
+    const account = issuer.hostAccount(host, current.document);
+    if (!account) return "the host's account is not known";
+    const answer = await redeem(host, issuer, inside.refreshToken);
+    if (!answer) return 'its issuer does not accept it';
+    const isSame = issuer.accountOf(answer) === account;
+    const renewed: Stored | undefined = loginIn(spec, issuer.renewed((isSame ? current : inside).document, answer));
+    if (!renewed) return 'its issuer gave no login for it';
+    replace(renewed.document);
+    if (!isSame) return 'it belongs to another account';
+    writeAtomic(backupPath(host, id), JSON.stringify(current.document));
+    await spec.store(host).write(JSON.stringify(renewed.document));
+    return undefined;
+  });
+}
+
+/** Undefined if the issuer turns the token down. */
+async function redeem(host: Host, issuer: Issuer, refreshToken: string): Promise<Table | undefined> {
+  const url = issuer.url(host);
+  try {
+    const response = await fetch(url, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ grant_type: 'refresh_token', refresh_token: refreshToken, client_id: issuer.clientId }),
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const answer = parseDocument(await response.text());
+    if (response.status === 400 || response.status === 401) return undefined;
+    if (!response.ok || !textOf(answer.access_token)) throw new Error(`status ${response.status}, and no token`);
+    return { refresh_token: refreshToken, ...answer };
+  } catch (cause) {
+    throw new SandboxError('LOGIN_ISSUER', `Cannot check the sandbox's login with ${url}: ${messageOf(cause)}.`, {
+      next: "The host's login is unchanged. To try again: ai sandbox refresh",
+      cause,
+    });
+  }
+}

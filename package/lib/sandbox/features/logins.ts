@@ -1,0 +1,57 @@
+import { rmSync } from 'node:fs';
+import { backupPath } from '../../agent-clients/logins/take-back.ts';
+import { AGENTS } from '../../agent-clients/registry.ts';
+import { messageOf } from '../../host/errors.ts';
+import { lstat } from '../../host/files.ts';
+import { givenVariables } from '../environment.ts';
+import { updateLogins, type Update } from '../logins/update.ts';
+import { Sandbox } from '../sandbox.ts';
+import type { Feature } from './feature.ts';
+
+const TICK_MS = 2000;
+const SLOW_STORE_TICK_MS = 30_000;
+
+const warningsOf = ({ problems }: Update) => problems.map(({ message, next = '' }) => `${message} ${next}`.trim());
+
+/** Lends or shares the host's logins, as `sandbox.logins` says. */
+export const logins: Feature = {
+  async refresh(sandbox, occasion, given) {
+    const maxAgeMs = occasion === 'command' ? Infinity : 0;
+    const update = await updateLogins(sandbox, { variables: Object.keys(given), maxAgeMs });
+    for (const warning of warningsOf(update)) sandbox.context.reporter.warn(warning);
+  },
+
+  attend({ context, record, settings }) {
+    let warnings: string[] = [];
+    let running: Promise<void> | undefined;
+    const look = async (maxAgeMs: number) => {
+      try {
+        // Read afresh, since another command may have changed the mode or the keys.
+        const sandbox = new Sandbox(context, record);
+        if (!sandbox.reload() || sandbox.record.phase !== 'ready') return;
+        const update = await updateLogins(sandbox, { variables: givenVariables(sandbox), maxAgeMs });
+        if (update.problems.length > 0 || update.standings.some(({ changed }) => changed))
+          warnings = warningsOf(update);
+      } catch (error) {
+        warnings = [messageOf(error)];
+      }
+    };
+    const timer = setInterval(() => {
+      running ??= look(SLOW_STORE_TICK_MS).finally(() => (running = undefined));
+    }, TICK_MS);
+    return async () => {
+      clearInterval(timer);
+      await running;
+      // A renewal inside has just cancelled the host's refresh token.
+      if (settings.logins === 'share') await look(Infinity);
+      for (const warning of warnings) context.reporter.warn(warning);
+    };
+  },
+
+  purge({ host, reporter }) {
+    for (const { id, name } of AGENTS.filter((agent) => lstat(backupPath(host, agent.id)))) {
+      rmSync(backupPath(host, id));
+      reporter.info(`Removed the backup of an earlier login of ${name}.`);
+    }
+  },
+};

@@ -1,0 +1,73 @@
+import { join } from 'node:path';
+import { loginIn, omit, parseDocument, pick, type Stored } from '../../agent-clients/logins/login.ts';
+import type { Owner } from '../../agent-clients/logins/renew.ts';
+import type { Table } from '../../agent-clients/seed.ts';
+import { readText, writeIfChanged } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { sha256 } from '../../host/text.ts';
+import type { SandboxPaths } from '../names.ts';
+
+const MAX_BYTES = 1024 * 1024;
+
+/** What we know of a sandbox's login. It is kept where the sandbox cannot write, and holds no token. */
+export interface Memo {
+  /** The digests of the last two access tokens that we gave: two, since we may be killed between memo and file. */
+  given: string[];
+  /** The mode in which, and the time at which, a slow store was last read. */
+  read?: { mode: string; at: number } | undefined;
+  /** A refresh token from inside that did not become the host's. With a `retryAt`, the issuer did not answer. */
+  declined?: { digest: string; retryAt?: number };
+}
+
+/** One agent's login file in one sandbox, as it is now. */
+export class LoginCopy {
+  readonly #home: HostileFolder;
+  readonly #spec: Owner['login'];
+  readonly #memoPath: string;
+  #document: Table;
+  memo: Memo;
+  login: Stored | undefined;
+  changed = false;
+
+  constructor(paths: SandboxPaths, { id, login: spec }: Owner) {
+    this.#spec = spec;
+    this.#home = new HostileFolder(join(paths.agents, id));
+    this.#memoPath = join(paths.state, `login-${id}.json`);
+    this.memo = JSON.parse(readText(this.#memoPath) ?? '{"given":[]}') as Memo;
+    this.#document = parseDocument(this.#home.readText(spec.file, MAX_BYTES));
+    this.login = loginIn(spec, this.#document);
+  }
+
+  /** Whether the login was made or renewed inside. */
+  get isOwn(): boolean {
+    return this.login !== undefined && !this.memo.given.includes(sha256(this.login.accessToken));
+  }
+
+  remember(change: Partial<Memo>): void {
+    this.memo = { ...this.memo, ...change };
+    writeIfChanged(this.#memoPath, JSON.stringify(this.memo));
+  }
+
+  /** Puts the login of `document` in, as ours to replace later. With none in it, the sandbox is logged out. */
+  give(document: Table): void {
+    const token = this.#spec.read(document)?.accessToken;
+    const digest = token && sha256(token);
+    if (digest && this.memo.given[0] !== digest) this.remember({ given: [digest, ...this.memo.given.slice(0, 1)] });
+    this.write(document);
+  }
+
+  withdraw(): void {
+    if (this.memo.read) this.remember({ read: undefined });
+    this.write({});
+  }
+
+  write(document: Table): void {
+    const { fields, file } = this.#spec;
+    if (JSON.stringify(pick(document, fields)) === JSON.stringify(pick(this.#document, fields))) return;
+    this.#document = { ...omit(this.#document, fields), ...pick(document, fields) };
+    if (Object.keys(this.#document).length === 0) this.#home.unlink(file);
+    else this.#home.write(file, JSON.stringify(this.#document));
+    this.login = loginIn(this.#spec, this.#document);
+    this.changed = true;
+  }
+}
