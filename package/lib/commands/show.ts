@@ -24,6 +24,7 @@ export const run: Command = async (input, context) => {
     ['Dirty', counted(data.dirty, 'file')],
     ['Setup', data.setup === 'done' ? undefined : `${data.setup}; to run it: ai sandbox create ${sandbox.ref}`],
     ['Worktree', short(paths.worktree)],
+    ['Shared', short(paths.shareBranch)],
     ['Container', `${data.container} (${data.provider})`],
     ['Image', data.image],
     ...agentsOf(sandbox).map((agent) => [agent.name, short(agentHome(paths, agent))] as const),
