@@ -51,7 +51,13 @@ export async function startTokenServer(world: World) {
   const issue = (account = 'tess', expires_in = 8 * HOUR) => {
     const refresh_token = `refresh-${++serial}`;
     live.set(refresh_token, account);
-    const auth = { 'https://api.openai.com/auth': { chatgpt_account_id: 'workspace', chatgpt_plan_type: 'plus' } };
+    const auth = {
+      'https://api.openai.com/auth': {
+        chatgpt_account_id: 'workspace',
+        chatgpt_user_id: account,
+        chatgpt_plan_type: 'plus',
+      },
+    };
     return {
       access_token: jwt({ serial, exp: Math.floor(Date.now() / 1000) + expires_in }),
       refresh_token,
