@@ -79,6 +79,8 @@ export interface AgentAdapter {
   unattended: Argv;
   /** Runs the prompt on stdin to its end, with no permission prompts. */
   headless: Argv;
+  /** The same two commands, going on with the latest conversation in `home`. Undefined if there is none. */
+  resume(home: HostileFolder): Pick<AgentAdapter, 'unattended' | 'headless'> | undefined;
   /** Shell functions that start it unattended, long name first. */
   aliases: readonly string[];
   /** What agent-infra's aliases ran, where that is not `unattended`. */

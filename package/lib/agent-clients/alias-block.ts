@@ -23,7 +23,7 @@ const shellFunction = (name: string, { id, unattended }: AgentAdapter) => [
   `unalias ${name} 2>/dev/null || true`,
   `function ${name} {`,
   `  if ${IN_SANDBOX}; then`,
-  `    command ${shellWords(unattended)} "$@"`,
+  `    command sh ${INSIDE.host}/run-agent here "\${RANDOM:-0}" ${shellWord(id)} ${shellWords(unattended)} "$@"`,
   '  else',
   `    command ai sandbox exec --agent ${shellWord(id)} -- "$@"`,
   '  fi',

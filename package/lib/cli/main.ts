@@ -8,6 +8,7 @@ import { errorStyle } from '../host/style.ts';
 import { didYouMean } from '../host/text.ts';
 import { traceTo } from '../host/trace.ts';
 import { commandHelp, overview } from './help.ts';
+import { writeOutput } from './output.ts';
 import { findCommand, parseInput, unknownCommand } from './parse.ts';
 import { createReporter, printError, safeText } from './reporter.ts';
 import type { CommandSpec } from './table.ts';
@@ -50,10 +51,12 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
   const reporter = createReporter({ yes: input.has('yes') });
   if (input.has('verbose')) traceTo((line) => process.stderr.write(`${errorStyle.dim(`+ ${safeText(line)}`)}\n`));
   const { run } = await spec.load();
-  const outcome = await run(input, { host: currentHost(packageRoot), reporter, signal }).catch((error: unknown) => {
-    // Ctrl-C reaches our children too, and their failures are only its echo.
-    throw signal.aborted ? signal.reason : error;
-  });
+  const outcome = await run(input, { host: currentHost(packageRoot), reporter, signal, output: writeOutput }).catch(
+    (error: unknown) => {
+      // Ctrl-C reaches our children too, and their failures are only its echo.
+      throw signal.aborted ? signal.reason : error;
+    },
+  );
   const { data, text, verbatim, errors = [], exitCode } = outcome;
   if (input.has('json') && data !== undefined) print(JSON.stringify(data, null, 2));
   else if (verbatim) process.stdout.write(verbatim);

@@ -1,8 +1,13 @@
+import { AGENT_COMMANDS } from './table/agents.ts';
 import { IMAGE_COMMANDS } from './table/image.ts';
 import { MACHINE_COMMANDS } from './table/machine.ts';
+import { NETWORK_COMMANDS } from './table/network.ts';
 import { PROJECT_COMMANDS } from './table/project.ts';
+import { REVIEW_COMMANDS } from './table/review.ts';
 import { SANDBOX_COMMANDS } from './table/sandboxes.ts';
+import { SHELL_COMMANDS } from './table/shell.ts';
 import type { CommandSpec, Flag } from './table/spec.ts';
+import { TRANSFER_COMMANDS } from './table/transfer.ts';
 import { VM_COMMANDS } from './table/vm.ts';
 
 export type { CommandSpec, Flag };
@@ -17,10 +22,15 @@ export const COMMON_FLAGS: Record<string, Flag> = {
 
 export const COMMANDS: CommandSpec[] = [
   ...SANDBOX_COMMANDS,
+  ...AGENT_COMMANDS,
+  ...REVIEW_COMMANDS,
+  ...TRANSFER_COMMANDS,
+  ...NETWORK_COMMANDS,
   ...PROJECT_COMMANDS,
   ...IMAGE_COMMANDS,
   ...MACHINE_COMMANDS,
   ...VM_COMMANDS,
+  ...SHELL_COMMANDS,
 ];
 
 export const LISTED_COMMANDS = COMMANDS.filter(({ internal }) => !internal);

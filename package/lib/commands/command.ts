@@ -1,3 +1,4 @@
+import { parseDuration } from '../host/duration.ts';
 import { usageError } from '../host/errors.ts';
 import type { Context } from '../sandbox/context.ts';
 
@@ -21,6 +22,20 @@ export class Input {
   /** The last value given. */
   text(flag: string): string | undefined {
     return this.#flags.get(flag)?.at(-1);
+  }
+
+  /** Every value of a flag that may be repeated. */
+  all(flag: string): readonly string[] {
+    return this.#flags.get(flag) ?? [];
+  }
+
+  /** In milliseconds. */
+  duration(flag: string): number | undefined {
+    const text = this.text(flag);
+    const ms = text === undefined ? undefined : parseDuration(text);
+    if (text !== undefined && !ms)
+      throw usageError(`--${flag} takes a duration such as 90s, 30m or 2h, not "${text}".`);
+    return ms;
   }
 
   /** A value such as `a,b`. */

@@ -5,23 +5,24 @@ import type { Context } from '../sandbox/context.ts';
 import { create } from '../sandbox/create.ts';
 import { description, describeRunning } from '../sandbox/describe.ts';
 import { planCreate, type CreatePlan, type CreateRequest } from '../sandbox/plan-create.ts';
-import type { Command, Outcome } from './command.ts';
+import type { Command, Input, Outcome } from './command.ts';
 import { facts } from './layout.ts';
 
+export const createRequest = (input: Input, base: string | undefined): CreateRequest => ({
+  ref: input.args[0] ?? '',
+  base,
+  provider: input.names('provider'),
+  skipRefresh: input.has('no-refresh'),
+  flags: {
+    cpu: input.positiveNumber('cpu'),
+    memoryGiB: input.positiveNumber('memory'),
+    inheritProxy: input.has('inherit-proxy'),
+    inheritBuildProxy: input.has('inherit-build-proxy'),
+  },
+});
+
 export const run: Command = async (input, context) => {
-  const [ref = '', base] = input.args;
-  const request: CreateRequest = {
-    ref,
-    base,
-    provider: input.names('provider'),
-    skipRefresh: input.has('no-refresh'),
-    flags: {
-      cpu: input.positiveNumber('cpu'),
-      memoryGiB: input.positiveNumber('memory'),
-      inheritProxy: input.has('inherit-proxy'),
-      inheritBuildProxy: input.has('inherit-build-proxy'),
-    },
-  };
+  const request = createRequest(input, input.args[1]);
   if (input.has('dry-run')) return preview(context, await planCreate(context, request, { mayAsk: false }));
 
   const { sandbox, isNew } = await create(context, request);

@@ -3,11 +3,17 @@ import { usageError } from '../host/errors.ts';
 import { agentOf } from '../sandbox/agents.ts';
 import { runCommand, runSession, SHELL } from '../sandbox/entry.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
+import { inThisTerminal } from '../sandbox/runs/launch.ts';
 import type { Command } from './command.ts';
 import { hasTerminal } from './terminal.ts';
 
 export const run: Command = async (input, context) => {
-  const options = { recreate: input.has('recreate'), root: input.has('root'), tty: hasTerminal() };
+  const options = {
+    recreate: input.has('recreate'),
+    root: input.has('root'),
+    tty: hasTerminal(),
+    timeoutMs: input.duration('timeout'),
+  };
   const agent = input.text('agent');
   const [first, ...others] = input.rest;
   // The shell functions pass everything on, so a flag or a prompt may stand where the ref would.
@@ -18,7 +24,7 @@ export const run: Command = async (input, context) => {
   const sandbox = await findSandbox(context, hasRef ? first : undefined);
 
   if (agent !== undefined)
-    return { exitCode: await runSession(sandbox, [...agentOf(sandbox, agent).unattended, ...words], options) };
+    return { exitCode: await runSession(sandbox, inThisTerminal(agentOf(sandbox, agent), words), options) };
   const [program, ...args] = words;
   if (program === undefined) return { exitCode: await runSession(sandbox, SHELL, options) };
   if (program.startsWith('-'))

@@ -2,6 +2,7 @@ import stringWidth from 'fast-string-width';
 import { plural, printable } from '../host/text.ts';
 import { style } from '../host/style.ts';
 import type { State } from '../sandbox/describe.ts';
+import type { AgentStatus } from '../sandbox/runs/status.ts';
 
 /** Rows of cells, lined up. Cells may be coloured, so the caller escapes what came from a sandbox. */
 export function columns(rows: readonly (readonly string[])[], indent = ''): string {
@@ -21,6 +22,13 @@ export const facts = (pairs: readonly (readonly [string, string | null | undefin
 const STATE_COLOURS = { running: 'green', creating: 'cyan', stopped: 'dim', broken: 'red', lost: 'red' } as const;
 
 export const stateText = (state: State): string => style[STATE_COLOURS[state]](state);
+
+const AGENT_COLOURS = { working: 'cyan', waiting: 'yellow', done: 'green', failed: 'red', interrupted: 'red' } as const;
+
+export const agentText = (agent: AgentStatus | null): string =>
+  agent
+    ? `${agent.id} ${style[AGENT_COLOURS[agent.state]](agent.state)}${agent.exitCode ? ` (${agent.exitCode})` : ''}`
+    : '-';
 
 export function age(since: string, now = Date.now()): string {
   const seconds = Math.max(0, (now - Date.parse(since)) / 1000);

@@ -4,7 +4,7 @@ import { describeAll, type Description } from '../sandbox/describe.ts';
 import { lookAround, requireRepository } from '../sandbox/lookup.ts';
 import { settleAll } from '../sandbox/unfinished.ts';
 import type { Command } from './command.ts';
-import { age, columns, stateText } from './layout.ts';
+import { age, agentText, columns, stateText } from './layout.ts';
 
 export const run: Command = async (input, context) => {
   const everywhere = input.has('all-projects');
@@ -14,15 +14,15 @@ export const run: Command = async (input, context) => {
   const data = (await describeAll(await settleAll(everywhere ? around.all : around.own))).toSorted(runningFirst);
   if (data.length === 0) return { data, text: 'No sandboxes. Make one: ai sandbox create <branch>' };
 
-  const header = [...(everywhere ? ['PROJECT'] : []), 'BRANCH', 'STATE', 'AHEAD', 'DIRTY', 'AGE', 'ID'];
+  const header = [...(everywhere ? ['PROJECT'] : []), 'BRANCH', 'STATE', 'AGENT', 'AHEAD', 'DIRTY', 'AGE'];
   const rows = data.map((row) => [
     ...(everywhere ? [row.project] : []),
     printable(row.branch),
     stateText(row.state) + (row.setup === 'failed' ? style.red(', setup failed') : ''),
+    agentText(row.agent),
     String(row.ahead ?? '-'),
     String(row.dirty ?? '-'),
     age(row.createdAt),
-    style.dim(row.id),
   ]);
   const problems = data.flatMap(({ branch, state, problem }) =>
     problem ? [`${printable(branch)} is ${state}: ${problem}.`] : [],

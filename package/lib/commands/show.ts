@@ -19,6 +19,7 @@ export const run: Command = async (input, context) => {
   const short = (path: string) => withTilde(context.host.home, path);
   const details = facts([
     ['Id', data.id],
+    ['Agent', data.agent && `${data.agent.id}, ${data.agent.state}`],
     ['Base', data.base],
     ['Ahead', counted(data.ahead, 'commit')],
     ['Dirty', counted(data.dirty, 'file')],

@@ -5,6 +5,8 @@ import type { Reporter } from '../host/reporter.ts';
 export interface Context {
   host: Host;
   reporter: Reporter;
+  /** For a result that comes in pieces. The caller has escaped whatever came from a sandbox. */
+  output: (stream: 'stdout' | 'stderr', text: string) => Promise<void>;
   /** Aborts on Ctrl-C and the like, with an `Interruption` as its reason. */
   signal: AbortSignal;
 }

@@ -5,6 +5,7 @@ import { countAhead, hostStatus } from '../git/status.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { LABEL } from './names.ts';
 import type { SandboxRecord } from './record.ts';
+import { readRun, statusOf, type AgentStatus } from './runs/status.ts';
 import type { Sandbox } from './sandbox.ts';
 import { syncQuietly } from './sync.ts';
 
@@ -30,13 +31,16 @@ export interface Description {
   ahead: number | null;
   dirty: number | null;
   agents: string[];
+  /** The latest run. */
+  agent: AgentStatus | null;
   setup: SandboxRecord['setup'];
   createdAt: string;
 }
 
 type Standing = Pick<Description, 'state' | 'problem' | 'ahead' | 'dirty'>;
 
-export function description({ record, paths }: Sandbox, { state, problem, ahead, dirty }: Standing): Description {
+export function description(sandbox: Sandbox, { state, problem, ahead, dirty }: Standing): Description {
+  const { record, paths } = sandbox;
   const { branch, id, project, provider, mode, platform, agents, setup, createdAt } = record;
   const { name: container, image } = record.container;
   const [repository, worktree, base] = [record.repository.root, paths.worktree, shortRef(record.base.ref)];
@@ -57,6 +61,7 @@ export function description({ record, paths }: Sandbox, { state, problem, ahead,
     ahead,
     dirty,
     agents,
+    agent: statusOf(readRun(sandbox, { containerRuns: state !== 'stopped' && state !== 'lost' })),
     setup,
     createdAt,
   };

@@ -1,3 +1,4 @@
+import { TIMED_OUT } from '../host/duration.ts';
 import { SandboxError } from '../host/errors.ts';
 import type { Exec, ExecOptions } from '../host/exec.ts';
 import { randomToken } from '../host/files.ts';
@@ -90,6 +91,10 @@ export interface AttachOptions {
   tty: boolean;
   /** A shell or an agent: it gets the dotfiles linked afresh, and images from the clipboard. */
   session?: boolean;
+  /** After this long the command is ended, and the result is 124. */
+  timeoutMs?: number | undefined;
+  /** Sends its stdout to our stderr, when ours is kept for a result. */
+  stdoutToStderr?: boolean;
 }
 
 /**
@@ -101,8 +106,11 @@ export function attach(sandbox: Sandbox, argv: Argv, options: AttachOptions): Pr
   return options.tty ? keepingTerminalSane(work) : work();
 }
 
-async function runAttached(sandbox: Sandbox, argv: Argv, { root, tty, session }: AttachOptions): Promise<number> {
-  const { host, signal } = sandbox.context;
+async function runAttached(sandbox: Sandbox, argv: Argv, options: AttachOptions): Promise<number> {
+  const { root, tty, session, timeoutMs, stdoutToStderr } = options;
+  const { host, reporter } = sandbox.context;
+  const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
+  const signal = timeout ? AbortSignal.any([sandbox.context.signal, timeout]) : sandbox.context.signal;
   const token = randomToken();
   const terminal = TERMINAL_VARIABLES.flatMap((name) => (host.env[name] ? [[name, host.env[name]] as const] : []));
   const env = {
@@ -111,10 +119,10 @@ async function runAttached(sandbox: Sandbox, argv: Argv, { root, tty, session }:
     ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }),
   };
   const client = hostCommand(sandbox, argv, { root, stdin: true, tty, env });
-  const bridge = tty && session ? await import('./terminal/bridge.ts') : undefined;
+  const bridge = tty && session && !timeout ? await import('./terminal/bridge.ts') : undefined;
   const child =
     (await bridge?.startWithClipboard(sandbox, client, () => execIn(sandbox).run(['true']))) ??
-    start(client, ['inherit', 'inherit', 'pipe'], { signal });
+    start(client, ['inherit', stdoutToStderr ? 2 : 'inherit', 'pipe'], { signal });
   const began = Date.now();
   const unstarted = holdBackUntilMark(child);
   try {
@@ -128,6 +136,11 @@ async function runAttached(sandbox: Sandbox, argv: Argv, { root, tty, session }:
     if (exitCode > 128 && !tty) await endCommand(sandbox, token, 'SIGTERM', root);
     return exitCode;
   } catch (error) {
+    if (timeout?.aborted && error === timeout.reason) {
+      await endCommand(sandbox, token, 'SIGTERM', root);
+      reporter.info('The time is up, so the command was ended.');
+      return TIMED_OUT;
+    }
     if (!(error instanceof Interruption)) throw error;
     await endCommand(sandbox, token, error.signal, root);
     return error.exitCode;
@@ -149,11 +162,12 @@ function holdBackUntilMark({ stderr }: Pick<Child, 'stderr'>): () => string | un
   return () => held?.toString();
 }
 
-async function endCommand(
+/** Ends every process inside that carries `token`. */
+export async function endCommand(
   sandbox: Sandbox,
   token: string,
   signal: NodeJS.Signals,
-  root: boolean | undefined,
+  root?: boolean,
 ): Promise<void> {
   const argv = ['sh', `${INSIDE.host}/end-command`, token, signal.slice('SIG'.length)] as const;
   await attempt(hostCommand(sandbox, argv, { root, stdin: false }), { timeoutMs: END_COMMAND_MS });

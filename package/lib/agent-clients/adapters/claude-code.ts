@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter } from '../adapter.ts';
+import { latestConversation, withFlags } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
 import { tableOf, textOf } from '../logins/login.ts';
 import { JSON_FORMAT, plantSeeds, type Seed, type Table, tableAt } from '../seed.ts';
@@ -119,6 +120,11 @@ export const claudeCode: AgentAdapter = {
   },
   unattended: ['claude', '--dangerously-skip-permissions'],
   headless: ['claude', '--dangerously-skip-permissions', '-p'],
+  resume(home) {
+    // In a terminal, --continue does not see headless conversations.
+    const id = latestConversation(home, 'projects/-workspace');
+    return id ? withFlags(this, '--resume', id) : undefined;
+  },
   aliases: ['claude-yolo', 'cy'],
   env: {
     // Moves .claude.json into the home too, so that one folder holds everything.

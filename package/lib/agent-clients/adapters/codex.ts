@@ -3,6 +3,7 @@ import { parse, stringify } from 'smol-toml';
 import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter, HookContexts, HookResult } from '../adapter.ts';
+import { latestConversation } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
 import { tableOf, textOf } from '../logins/login.ts';
 import { plantSeeds, type Seed, type SettingsFormat, type Table, tableAt } from '../seed.ts';
@@ -164,6 +165,13 @@ export const codex: AgentAdapter = {
   },
   unattended: ['codex', '--yolo'],
   headless: ['codex', 'exec', '--yolo', '-'],
+  resume(home) {
+    // In a terminal, --last does not see headless conversations.
+    const id = latestConversation(home, 'sessions');
+    return id
+      ? { unattended: ['codex', 'resume', '--yolo', id], headless: ['codex', 'exec', '--yolo', 'resume', id, '-'] }
+      : undefined;
+  },
   aliases: ['codex-yolo', 'xy'],
   env: { CODEX_HOME: HOME },
   passEnv: { secret: ACCESS.keys, plain: [ACCESS.baseUrl] },

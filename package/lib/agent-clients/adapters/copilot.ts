@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter } from '../adapter.ts';
+import { withFlags } from '../conversations.ts';
 import { JSONC_FORMAT, plantSeeds, type Seed } from '../seed.ts';
 
 const HOME = `${INSIDE.home}/.copilot`;
@@ -47,6 +48,9 @@ export const copilot: AgentAdapter = {
   },
   unattended: ['copilot', '--yolo'],
   headless: ['copilot', '--yolo', '-s'],
+  resume() {
+    return withFlags(this, '--continue');
+  },
   aliases: ['copilot-yolo'],
   env: { COPILOT_HOME: HOME, COPILOT_AUTO_UPDATE: 'false' },
   passEnv: {

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter } from '../adapter.ts';
+import { withFlags } from '../conversations.ts';
 import { JSONC_FORMAT, plantSeeds, type Seed, tableAt } from '../seed.ts';
 
 const ACCESS: ModelAccess = {
@@ -77,6 +78,9 @@ export const geminiCli: AgentAdapter = {
   },
   unattended: ['gemini', '--yolo'],
   headless: ['gemini', '--yolo'],
+  resume() {
+    return withFlags(this, '--resume', 'latest');
+  },
   aliases: ['gemini-yolo', 'gy'],
   // In a folder that it does not trust, it ignores --yolo.
   env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import type { AgentAdapter, CarriedSettings, HookContexts } from '../adapter.ts';
 import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import { withFlags } from '../conversations.ts';
 import { JSONC_FORMAT, stringsIn } from '../seed.ts';
 
 /** Not ~/.opencode, which it would read as one more config folder. */
@@ -87,6 +88,9 @@ export const opencode: AgentAdapter = {
   // A bare --auto would take a subcommand after it as its value.
   unattended: ['opencode', '--auto=true'],
   headless: ['opencode', 'run', '--auto'],
+  resume() {
+    return withFlags(this, '--continue');
+  },
   aliases: ['opencode-yolo', 'oy'],
   legacyCommand: `OPENCODE_PERMISSION='{"*":"allow","read":"allow","bash":"allow","edit":"allow","webfetch":"allow","external_directory":"allow","doom_loop":"allow"}' opencode`,
   env: { OPENCODE_CONFIG: `${HOME}/${OVERRIDES}`, OPENCODE_DISABLE_AUTOUPDATE: '1' },

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import type { AgentAdapter } from '../adapter.ts';
 import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import { withFlags } from '../conversations.ts';
 import { JSON_FORMAT, JSONC_FORMAT, plantSeeds, type Seed, stringsIn } from '../seed.ts';
 
 const HOME = `${INSIDE.home}/.pi`;
@@ -92,6 +93,9 @@ export const pi: AgentAdapter = {
   // Its tools never ask: the flag trusts the project's own settings.
   unattended: ['pi', '--approve'],
   headless: ['pi', '--approve', '-p'],
+  resume() {
+    return withFlags(this, '--continue');
+  },
   aliases: ['pi-yolo'],
   env: { PI_CODING_AGENT_DIR: HOME, PI_SKIP_VERSION_CHECK: '1' },
   passEnv: { secret: ACCESS.keys, plain: ['AZURE_OPENAI_BASE_URL', 'AZURE_OPENAI_RESOURCE_NAME', 'PI_OFFLINE'] },

@@ -1,4 +1,4 @@
-import { all, buildProxy, json, recreate, type CommandSpec } from './spec.ts';
+import { all, createFlags, json, recreate, timeout, type CommandSpec } from './spec.ts';
 
 const removal = {
   force: { short: 'f', help: 'Give up uncommitted work' },
@@ -15,12 +15,7 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
       'A new branch starts from `base`, else from the `base` setting, else from the current branch. A branch that only a remote has starts there, and tracks it. On an existing sandbox, create starts it, replaces a lost container and retries a failed setup.',
     args: ['<ref>', '[base]'],
     flags: {
-      ...buildProxy,
-      'inherit-proxy': { short: 'P', help: 'Give the sandbox your proxy variables, read again at each entry' },
-      cpu: { value: 'n', help: 'Limit the container to this many CPUs' },
-      memory: { value: 'GiB', help: 'Limit its memory' },
-      provider: { value: 'a,b', help: 'The providers to try, in order; by default docker,podman' },
-      'no-refresh': { help: 'Use the image as it is, even if its scheduled refresh is due' },
+      ...createFlags,
       'dry-run': { help: 'Print the plan, and change nothing' },
       ...json,
     },
@@ -44,6 +39,7 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
     args: ['<ref>', '[--]', '[cmd…]'],
     flags: {
       root: { help: 'Run as root, to install packages' },
+      ...timeout,
       agent: { value: 'id', help: 'Start this agent unattended, with `cmd` as its arguments; the ref may be left out' },
       ...recreate,
     },

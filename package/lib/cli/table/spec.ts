@@ -33,3 +33,14 @@ export const buildProxy = {
   'inherit-build-proxy': { short: 'B', help: "Give the image's build your HTTP_PROXY, HTTPS_PROXY and NO_PROXY" },
 };
 export const all = { all: { help: 'Every sandbox of this repository' } };
+export const timeout = {
+  timeout: { value: 'duration', help: 'Give up after this long, such as 90s, 30m or 2h, and return 124' },
+};
+export const createFlags = {
+  ...buildProxy,
+  'inherit-proxy': { short: 'P', help: 'Give the sandbox your proxy variables, read again at each entry' },
+  cpu: { value: 'n', help: 'Limit the container to this many CPUs' },
+  memory: { value: 'GiB', help: 'Limit its memory' },
+  provider: { value: 'a,b', help: 'The providers to try, in order; by default docker,podman' },
+  'no-refresh': { help: 'Use the image as it is, even if its scheduled refresh is due' },
+};

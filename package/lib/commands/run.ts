@@ -1,0 +1,67 @@
+import { usageError } from '../host/errors.ts';
+import { Interruption } from '../host/interruption.ts';
+import { style } from '../host/style.ts';
+import { printable } from '../host/text.ts';
+import type { Context } from '../sandbox/context.ts';
+import { runSession, SHELL } from '../sandbox/entry.ts';
+import { endCommand } from '../sandbox/exec.ts';
+import { sandboxToRunIn } from '../sandbox/runs/find-or-create.ts';
+import { exitCodeOf, followRun } from '../sandbox/runs/follow.ts';
+import { launchAgent } from '../sandbox/runs/launch.ts';
+import { checkPrompt, readPromptFile } from '../sandbox/runs/prompt.ts';
+import { readRun, statusOf } from '../sandbox/runs/status.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { warnOfSurprises } from '../sandbox/sync.ts';
+import { handOverToWatcher } from '../sandbox/watcher.ts';
+import type { Command, Input } from './command.ts';
+import { createRequest } from './create.ts';
+import { hasTerminal } from './terminal.ts';
+
+export const run: Command = async (input, context) => {
+  const prompt = await promptOf(input, context);
+  const detached = input.has('detach');
+  if (prompt === undefined && !detached && !hasTerminal()) {
+    throw usageError(
+      'With no prompt the agent is interactive, which takes a terminal.',
+      'Add --prompt or --prompt-file (- is stdin).',
+    );
+  }
+  const request = { agent: input.text('agent'), prompt, resume: input.has('continue'), args: input.rest };
+  const sandbox = await sandboxToRunIn(context, input.args[0], createRequest(input, input.text('base')), request.agent);
+  const { agent, token } = await launchAgent(sandbox, request);
+  const { branch, id } = sandbox.record;
+  const report = () => ({ branch, id, agent: statusOf(readRun(sandbox, { containerRuns: true })) });
+
+  if (detached) {
+    handOverToWatcher(sandbox);
+    const next = style.cyan(`ai sandbox ${prompt === undefined ? 'enter' : 'logs -f'} ${sandbox.ref}`);
+    return { data: report(), text: `${agent.name} is running in ${style.bold(printable(branch))}. To watch: ${next}` };
+  }
+  if (prompt === undefined) {
+    const exitCode = await runSession(sandbox, SHELL, { recreate: false, tty: true });
+    return { exitCode: report().agent?.exitCode ?? exitCode };
+  }
+  const exitCode = await followToEnd(sandbox, token, input.has('json'));
+  return { data: report(), exitCode };
+};
+
+async function promptOf(input: Input, context: Context): Promise<string | undefined> {
+  const [text, file] = [input.text('prompt'), input.text('prompt-file')];
+  if (text !== undefined && file !== undefined) throw usageError('Give --prompt or --prompt-file, not both.');
+  if (file !== undefined) return readPromptFile(context, file);
+  return text === undefined ? undefined : checkPrompt(text);
+}
+
+async function followToEnd(sandbox: Sandbox, token: string, stdoutIsTaken: boolean): Promise<number> {
+  const { signal, output } = sandbox.context;
+  try {
+    const ended = await followRun(sandbox, signal, (stream, text) => output(stdoutIsTaken ? 'stderr' : stream, text));
+    await warnOfSurprises(sandbox);
+    return exitCodeOf(sandbox, ended);
+  } catch (error) {
+    // A terminal that closes is not the user saying stop.
+    if (error instanceof Interruption && error.signal !== 'SIGHUP') await endCommand(sandbox, token, 'SIGTERM');
+    handOverToWatcher(sandbox);
+    throw error;
+  }
+}

@@ -1,0 +1,77 @@
+import type { AgentAdapter } from '../../agent-clients/adapter.ts';
+import { SandboxError } from '../../host/errors.ts';
+import { randomToken } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { INSIDE } from '../../host/paths.ts';
+import { programFailed, type Argv } from '../../host/process.ts';
+import { agentHome, agentOf, agentsOf } from '../agents.ts';
+import { inSandbox } from '../entry.ts';
+import { execIn } from '../exec.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { readRun } from './status.ts';
+
+export interface RunRequest {
+  agent: string | undefined;
+  /** With none, the agent is interactive. */
+  prompt: string | undefined;
+  resume: boolean;
+  args: readonly string[];
+}
+
+const BUSY = 75;
+
+/** Starts the agent so that it outlives this command. Returns the token that marks its processes. */
+export async function launchAgent(
+  sandbox: Sandbox,
+  request: RunRequest,
+): Promise<{ agent: AgentAdapter; token: string }> {
+  const { prompt } = request;
+  const agent = chooseAgent(sandbox, request);
+  const token = randomToken();
+  const command = [...commandFor(sandbox, agent, request), ...request.args];
+  const argv: Argv = [
+    'sh',
+    `${INSIDE.host}/run-agent`,
+    prompt === undefined ? 'window' : 'headless',
+    token,
+    agent.id,
+    ...command,
+  ];
+  const result = await inSandbox(sandbox, { recreate: false, occasion: 'session' }, () =>
+    execIn(sandbox).attempt(argv, { input: prompt }),
+  );
+  if (result.exitCode === BUSY) throw busy(sandbox);
+  if (result.exitCode !== 0) throw programFailed(`Starting ${agent.name}`, result);
+  return { agent, token };
+}
+
+/** The command that runs the agent where it is started, and lets `ls` know of it. */
+export const inThisTerminal = ({ id, unattended }: AgentAdapter, args: readonly string[]): Argv => [
+  'sh',
+  `${INSIDE.host}/run-agent`,
+  'here',
+  randomToken(),
+  id,
+  ...unattended,
+  ...args,
+];
+
+function chooseAgent(sandbox: Sandbox, { agent, resume }: RunRequest): AgentAdapter {
+  const id = agent ?? (resume ? readRun(sandbox, { containerRuns: true })?.id : undefined) ?? agentsOf(sandbox)[0]?.id;
+  if (id) return agentOf(sandbox, id);
+  throw new SandboxError('UNKNOWN_AGENT', `The sandbox for ${sandbox.record.branch} has no agent.`, {
+    next: `Add one to sandbox.tools, then run: ai sandbox start --recreate ${sandbox.ref}`,
+  });
+}
+
+function commandFor({ paths, context }: Sandbox, agent: AgentAdapter, { prompt, resume }: RunRequest): Argv {
+  const resumed = resume ? agent.resume(new HostileFolder(agentHome(paths, agent))) : undefined;
+  if (resume && !resumed)
+    context.reporter.warn(`${agent.name} has no conversation to go on with here, so it starts a new one.`);
+  return (resumed ?? agent)[prompt === undefined ? 'unattended' : 'headless'];
+}
+
+export const busy = ({ record, ref }: Sandbox) =>
+  new SandboxError('AGENT_BUSY', `An agent is already running in ${record.branch}.`, {
+    next: `Watch it with \`ai sandbox enter ${ref}\`, wait with \`ai sandbox wait ${ref}\`, or end it with: ai sandbox stop ${ref}`,
+  });

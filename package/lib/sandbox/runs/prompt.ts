@@ -1,0 +1,51 @@
+import { createReadStream } from 'node:fs';
+import { resolve } from 'node:path';
+import { addAbortSignal } from 'node:stream';
+import { hasCode, messageOf, SandboxError } from '../../host/errors.ts';
+import type { Context } from '../context.ts';
+
+export const MAX_PROMPT_BYTES = 4 * 1024 * 1024;
+
+const refusal = (message: string, next: string) => new SandboxError('INVALID_PROMPT', message, { next });
+
+const tooLong = () =>
+  refusal(
+    'The prompt is larger than the limit of 4 MiB.',
+    'Put the material in the worktree, and name it in a shorter prompt.',
+  );
+
+export function checkPrompt(prompt: string): string {
+  if (!prompt.trim())
+    throw refusal('The prompt is empty.', 'Say what the agent should do, or leave the prompt out to talk to it.');
+  if (prompt.includes('\0')) throw refusal('The prompt is not text: it holds a NUL byte.', 'Save it as UTF-8.');
+  if (Buffer.byteLength(prompt) > MAX_PROMPT_BYTES) throw tooLong();
+  return prompt;
+}
+
+/** `-` is stdin. */
+export async function readPromptFile({ host, signal }: Context, path: string): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of addAbortSignal(
+      signal,
+      path === '-' ? process.stdin : createReadStream(resolve(host.cwd, path)),
+    )) {
+      size += (chunk as Buffer).length;
+      if (size > MAX_PROMPT_BYTES) throw tooLong();
+      chunks.push(chunk as Buffer);
+    }
+    const bytes = Buffer.concat(chunks);
+    // Windows PowerShell redirects into UTF-16, with a mark that says so.
+    const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.subarray(0, 2).toString('hex')] ?? 'utf-8';
+    return checkPrompt(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  } catch (error) {
+    if (error instanceof SandboxError) throw error;
+    if (hasCode(error, 'ERR_ENCODING_INVALID_ENCODED_DATA'))
+      throw refusal(`${path} is not UTF-8 text.`, 'Save it as UTF-8.');
+    throw refusal(
+      `Cannot read the prompt file ${path}: ${hasCode(error, 'ENOENT') ? 'there is no such file.' : messageOf(error)}`,
+      'Check the path.',
+    );
+  }
+}
