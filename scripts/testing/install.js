@@ -3,7 +3,17 @@ import { join } from 'node:path';
 import { isInstalled, isRootOnDebian, must, ROOT, say } from './programs.js';
 
 /** The programs that tests run on the host, each with its Debian package. */
-const PROGRAMS = { git: 'git', 'git-lfs': 'git-lfs', tmux: 'tmux', zsh: 'zsh' };
+const PROGRAMS = {
+  git: 'git',
+  'git-lfs': 'git-lfs',
+  tmux: 'tmux',
+  zsh: 'zsh',
+  gpg: 'gpg',
+  'gpg-agent': 'gpg-agent',
+  'ssh-keygen': 'openssh-client',
+  openssl: 'openssl',
+  ps: 'procps',
+};
 
 const manifest = (...folder) => {
   const path = join(ROOT, ...folder, 'package.json');

@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { expectCommitOnHost, filesHolding } from '../support/checks.ts';
+import { filesHolding } from '../support/checks.ts';
 import { commit } from '../support/scripts.ts';
 import { test, type World } from '../support/world.ts';
 
@@ -16,18 +16,6 @@ test('the author is the one that conditional git config gives this repository', 
   expect(await world.git(repo, 'log', '-1', '--format=%ae %ce', 'a')).toBe('work@example.com work@example.com');
   expect(world.read('.git/config')).not.toContain('example.com');
 });
-
-test.for(['openpgp', 'ssh'])(
-  'with %s signing on, commits and tags work, and the user is told',
-  async (format, { world }) => {
-    await world.repo();
-    addToGitconfig(world, `[commit]\ngpgsign = true\n[tag]\ngpgsign = true\n[gpg]\nformat = ${format}`);
-    addToGitconfig(world, '[user]\nsigningkey = ~/out-of-reach');
-    expect((await world.ai(['create', 'a'])).stderr).toMatch(/sign/i);
-    await world.sh('a', `${commit('work')}; git tag -m Release v1`);
-    await expectCommitOnHost(world, await world.json(['show', 'a']), 'work');
-  },
-);
 
 test("the user's git habits go in, and their credentials do not", async ({ world }) => {
   world.write('.config/git/ignore', '*.scratch\n');

@@ -2,7 +2,11 @@ import { join, resolve } from 'node:path';
 import { readText } from '../host/files.ts';
 import { INSIDE, type Host } from '../host/paths.ts';
 import { redact } from '../host/redact.ts';
-import { isOn, settingOf, type Setting } from './command.ts';
+import { settingOf, type Setting } from './command.ts';
+import { signingInside } from './signing/settings.ts';
+
+/** Beside the gitconfig, which includes it first, while a token is in the sandbox. */
+export const TOKEN_GITCONFIG = 'gitconfig-token';
 
 const PORTABLE = [
   /^(user|author|committer)\.(name|email|useconfigonly)$/,
@@ -37,12 +41,15 @@ export interface Gitconfig {
   files: Record<string, string>;
   /** Keys that stayed out. */
   dropped: string[];
-  hostSigns: boolean;
   hasIdentity: boolean;
 }
 
 export function sanitizedGitconfig(host: Host, repoRoot: string, settings: readonly Setting[]): Gitconfig {
-  const kept = [...settings.filter((setting) => isPortable(setting, host.home)), ...identityFromEnvironment(host)];
+  const kept = [
+    ...settings.filter((setting) => isPortable(setting, host.home)),
+    ...identityFromEnvironment(host),
+    ...signingInside(settings),
+  ];
   const files: Record<string, string> = {};
   const defaults = join(host.env['XDG_CONFIG_HOME'] || join(host.home, '.config'), 'git');
   for (const { key, fallback, name } of CARRIED_FILES) {
@@ -53,12 +60,15 @@ export function sanitizedGitconfig(host: Host, repoRoot: string, settings: reado
     files[name] = content;
     kept.push([key, `${INSIDE.host}/${name}`]);
   }
-  files['gitconfig'] = formatGitconfig([...kept, ['safe.directory', '*']]);
+  files['gitconfig'] = formatGitconfig([
+    ['include.path', `${INSIDE.host}/${TOKEN_GITCONFIG}`],
+    ...kept,
+    ['safe.directory', '*'],
+  ]);
   const keptKeys = new Set(kept.map(([key]) => key));
   return {
     files,
     dropped: [...new Set(settings.map(([key]) => key))].filter((key) => !keptKeys.has(key)).map(withoutCredentials),
-    hostSigns: ['commit.gpgsign', 'tag.gpgsign'].some((key) => isOn(settingOf(settings, key))),
     hasIdentity: keptKeys.has('user.email') || keptKeys.has('author.email'),
   };
 }

@@ -4,6 +4,17 @@ import { readText, writeAtomic, writeJson } from '../host/files.ts';
 import type { Checkout } from './checkout.ts';
 import { formatPackedRefs, parsePackedRefs, type Refs } from './host-refs.ts';
 
+/** The upstream of the branch inside. */
+export interface UpstreamState {
+  /** Changes whenever the private config does. */
+  stamp: string;
+  remote: string | undefined;
+  /** Where the remote-tracking ref stood inside. */
+  pushed: string | undefined;
+  /** Where we last put the host's. */
+  written: string | undefined;
+}
+
 export interface SyncState {
   /** The last tip of the branch that both sides agreed on. */
   agreed: string;
@@ -14,6 +25,7 @@ export interface SyncState {
   hostFingerprint?: string | undefined;
   /** A move of the host's branch and index that has begun. */
   moving?: { from: string; to: string } | undefined;
+  upstream?: UpstreamState | undefined;
 }
 
 const statePath = ({ stateDir }: Checkout) => join(stateDir, 'sync.json');

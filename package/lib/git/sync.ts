@@ -12,6 +12,7 @@ import { readRef } from './private-refs.ts';
 import { collectSubmoduleCommits } from './submodule-commits.ts';
 import { sandboxHold, syncIn } from './sync-in.ts';
 import { readSyncState, updateSyncState } from './sync-state.ts';
+import { adoptUpstream, readUpstream, upstreamIsSynced } from './upstream.ts';
 
 export type Side = 'host' | 'sandbox';
 
@@ -49,14 +50,22 @@ export function isSettled(checkout: Checkout): boolean {
   const { hostFingerprint } = readSyncState(checkout);
   return (
     sandboxIsSynced(checkout) &&
+    upstreamIsSynced(checkout) &&
     hostFingerprint !== undefined &&
     hostFingerprint === refsFingerprint(checkout.commonDir)
   );
 }
 
 /** Exchanges commits. The caller holds the sandbox's sync lock. */
-export async function sync(checkout: Checkout, { exec, prefer }: SyncOptions): Promise<SyncResult> {
+export async function sync(checkout: Checkout, options: SyncOptions): Promise<SyncResult> {
   await finishInterruptedMove(checkout);
+  const upstream = await readUpstream(checkout);
+  const result = await exchange(checkout, options);
+  if (result.hostTip) await adoptUpstream(checkout, upstream, result.sandboxTip);
+  return result;
+}
+
+async function exchange(checkout: Checkout, { exec, prefer }: SyncOptions): Promise<SyncResult> {
   const hostFingerprint = refsFingerprint(checkout.commonDir);
   const inside = sandboxTip(checkout);
   const [{ tips }] = await Promise.all([readHostRefs(checkout.commonDir), inside && fetchTip(checkout, inside, exec)]);

@@ -16,6 +16,8 @@ export interface StartOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   signal?: AbortSignal | undefined;
   timeoutMs?: number | undefined;
+  /** Starts it in a session of its own, where it cannot open our terminal to ask something. */
+  withoutTerminal?: boolean | undefined;
 }
 
 export interface RunOptions extends StartOptions {
@@ -64,6 +66,7 @@ export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], optio
     ...(cwd && { cwd }),
     ...(signal && { cancelSignal: signal }),
     ...(timeoutMs && { timeout: timeoutMs }),
+    ...(options.withoutTerminal && { detached: true }),
   });
   const ended = child.then((result) => {
     signal?.throwIfAborted();

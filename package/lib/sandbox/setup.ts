@@ -1,7 +1,9 @@
 import { SandboxError } from '../host/errors.ts';
 import { lastLines } from '../host/text.ts';
+import { whileAttending } from './attend.ts';
 import { execIn } from './exec.ts';
 import type { Sandbox } from './sandbox.ts';
+import { syncQuietly } from './sync.ts';
 
 const SHOWN_LINES = 20;
 /** Setup commands are shell text by design. An image of the user's may have no bash. */
@@ -10,6 +12,14 @@ const IN_SHELL = ['sh', '-c', 'exec "$(command -v bash || echo sh)" -c "$(cat)" 
 /** Runs the config's `setup`, unless this container has had it. On failure the sandbox stays, marked. */
 export async function runSetup(sandbox: Sandbox, commands: readonly string[]): Promise<void> {
   if (sandbox.record.setup === 'done') return;
+  if (commands.length > 0) {
+    await whileAttending(sandbox, () => runEach(sandbox, commands));
+    await syncQuietly(sandbox, { running: false });
+  }
+  sandbox.save({ setup: 'done' });
+}
+
+async function runEach(sandbox: Sandbox, commands: readonly string[]): Promise<void> {
   const { reporter, signal } = sandbox.context;
   for (const command of commands) {
     await reporter.task(`Setup: ${command}`, async (progress) => {
@@ -27,5 +37,4 @@ export async function runSetup(sandbox: Sandbox, commands: readonly string[]): P
       });
     });
   }
-  sandbox.save({ setup: 'done' });
 }

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
 import { INSIDE } from '../host/paths.ts';
@@ -13,9 +14,9 @@ const TAKE_OVER_MS = 5000;
 /** The detached watcher: does the background work until no agent runs. It ends at once if there is one already. */
 export async function watchAgents(sandbox: Sandbox): Promise<void> {
   const { host, signal } = sandbox.context;
-  const input = `${agentsOf(sandbox)
-    .map(({ unattended }) => unattended[0])
-    .join('|')}\n`;
+  const programs = agentsOf(sandbox).map(({ unattended }) => posix.basename(unattended[0]));
+  if (programs.length === 0) return;
+  const input = `${programs.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|')}\n`;
   const waitForAgents = () => execIn(sandbox).attempt(['sh', `${INSIDE.host}/wait-for-agents`], { input, signal });
   const patience = AbortSignal.timeout(TAKE_OVER_MS);
   try {

@@ -2,7 +2,7 @@ import { hasWorktree } from '../git/checkout.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { hasCode, messageOf } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
-import { FEATURES } from './features/index.ts';
+import { whileAttending } from './attend.ts';
 import { recover } from './recovery.ts';
 import type { Sandbox } from './sandbox.ts';
 import { syncIfNeeded } from './sync.ts';
@@ -31,15 +31,13 @@ export async function whileWatching<T>(sandbox: Sandbox, known: readonly string[
     }, delay);
   };
   schedule(TICK_MS);
-  const endings = FEATURES.map((feature) => feature.attend?.(sandbox));
   let result: T;
   try {
-    result = await work();
+    result = await whileAttending(sandbox, work);
   } finally {
     watching = false;
     clearTimeout(timer);
     await ticking;
-    for (const end of endings) await end?.();
   }
   for (const warning of new Set([...heard, ...(await tick(sandbox))])) {
     if (!known.includes(warning)) sandbox.context.reporter.warn(warning);

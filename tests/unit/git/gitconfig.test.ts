@@ -24,7 +24,8 @@ test.for([
   ['core.sshcommand', 'ssh -i key', false],
   ['diff.external', 'difft', false],
   ['merge.npm.driver', 'npx merge %A', false],
-  ['commit.gpgsign', 'true', false],
+  ['commit.gpgsign', 'true', true],
+  ['gpg.program', '/usr/local/bin/gpg', false],
   ['user.signingkey', 'ABCD', false],
   ['include.path', 'more', false],
 ])('%s = %s goes in: %s', ([key, value, goesIn]) => {

@@ -1,0 +1,13 @@
+import { FEATURES } from './features/index.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** Does the features' background work for as long as `work` takes. */
+export async function whileAttending<T>(sandbox: Sandbox, work: () => Promise<T>): Promise<T> {
+  const endings: ((() => unknown) | undefined)[] = [];
+  try {
+    for (const feature of FEATURES) endings.push(feature.attend?.(sandbox));
+    return await work();
+  } finally {
+    for (const end of endings) await end?.();
+  }
+}

@@ -1,0 +1,24 @@
+import { readdirSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+
+/** The process ids of the detached watchers of the sandboxes below `stateRoot`. */
+export async function watchersOf(stateRoot: string): Promise<number[]> {
+  const state = join(stateRoot, 'state');
+  const below = (folder: string) => (existsSync(folder) ? readdirSync(folder, { withFileTypes: true }) : []);
+  const ids = below(state)
+    .flatMap((project) => (project.isDirectory() ? below(join(state, project.name)) : []))
+    .flatMap(({ name, parentPath }) => (existsSync(join(parentPath, name, 'watcher.log')) ? [name] : []));
+  if (ids.length === 0) return [];
+  const { stdout } = await execa('ps', ['-Aww', '-o', 'pid=,args=']);
+  const lines = stdout.split('\n').filter((line) => ids.some((id) => line.endsWith(` sandbox watch ${id}`)));
+  return lines.map((line) => Number.parseInt(line, 10));
+}
+
+/** A watcher ends by itself once its container is gone. Until then it may write to the state folder. */
+export async function waitForWatchers(stateRoot: string): Promise<void> {
+  for (const deadline = Date.now() + 20_000; (await watchersOf(stateRoot)).length > 0;) {
+    if (Date.now() > deadline) throw new Error(`A watcher outlived its sandbox in ${stateRoot}.`);
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
