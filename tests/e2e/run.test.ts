@@ -4,7 +4,7 @@ import { expectCommitOnHost, expectRefusal } from '../support/checks.ts';
 import { startMockModel } from '../support/mock-model.ts';
 import { commit, commitPrompt } from '../support/scripts.ts';
 import { detach, openTerminal } from '../support/terminal.ts';
-import { sharedWorld } from '../support/world.ts';
+import { isSampled, sharedWorld } from '../support/world.ts';
 
 const world = sharedWorld();
 let box;
@@ -95,7 +95,8 @@ describe.for([
   ['claude-code', 'bypass permissions on'],
   ['codex', 'YOLO mode'],
 ])('%s', ([agent, ready]) => {
-  test('goes on with a headless conversation, headless and in a terminal', async () => {
+  const name = `${agent} goes on with a headless conversation, headless and in a terminal`;
+  test.runIf(isSampled(name))(name, async () => {
     await world.json(['run', 'a', '--agent', agent, '--prompt', `remember-${agent}`]);
     await world.json(['run', 'a', '--continue', '--prompt', `again-${agent}`]);
     expect(requests().some((line) => line.includes(`remember-${agent}`) && line.includes(`again-${agent}`))).toBe(true);

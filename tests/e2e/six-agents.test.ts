@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { AGENTS } from '../../package/lib/agent-clients/registry.ts';
+
 import { expectCommitOnHost, expectSuccess } from '../support/checks.ts';
 import { building, engine } from '../support/engine.ts';
 import { startMockModel } from '../support/mock-model.ts';
@@ -162,13 +162,18 @@ describe.runIf(engine.program === 'docker')('a sandbox with all six agents', () 
     });
 
     test("commits headless, with the host's key, model, instructions and skills", async () => {
-      const headless = AGENTS.find((agent) => agent.id === id)?.headless ?? [];
-      expectSuccess(await world.ai(['exec', 'a', ...headless], { input: commitPrompt(`${id}-headless`) }));
+      expectSuccess(await world.ai(['run', 'a', '--agent', id, '--prompt', commitPrompt(`${id}-headless`)]));
       await expectCommitOnHost(world, sandbox, `${id}-headless`);
       const requests = requestsWith(`${id}-headless`);
       const wanted = [...['key', 'model', 'rules', 'skill'].map((kind) => `${kind}-of-${id}`), 'shared-skill'];
       expect(wanted.filter((text) => requests.includes(text))).toEqual(wanted);
       await expectNoHostProgram();
+    });
+
+    const continues = `${id} goes on with that conversation`;
+    test.runIf(isSampled(continues))(continues, async () => {
+      expectSuccess(await world.ai(['run', 'a', '--continue', '--prompt', `${id}-again`]));
+      expect(requestsWith(`${id}-again`)).toContain(`${id}-headless`);
     });
 
     test('has create name the host programs that stay out', () => {
@@ -184,6 +189,7 @@ describe.runIf(engine.program === 'docker')('a sandbox with all six agents', () 
   test.runIf(isSampled(kept))(kept, async () => {
     // Outside the workspace it would have to ask.
     await world.sh('a', `bash -ic 'oy run --title kept-title "RUN: touch /tmp/outside"' && test -e /tmp/outside`);
+    await world.engine('rm', '--force', sandbox.container);
     expectSuccess(await world.ai(['start', '--recreate', 'a']));
     expect(await world.sh('a', 'opencode session list')).toContain('kept-title');
   });

@@ -29,7 +29,7 @@ export function createReporter({ yes }: { yes: boolean }): Reporter {
       announced = true;
     };
     const timer = setTimeout(() => {
-      if (!interactive) return announce();
+      if (!interactive) return;
       void prompts().then(({ startSpinner }) => {
         if (!ended && !spinner) (own = spinner = startSpinner(heading)).update(detail);
       });

@@ -1,26 +1,21 @@
 import { readFileSync } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
+import { join, posix } from 'node:path';
 
 import { selectCustomTools } from '../../agent-clients/selection.ts';
 import type { CustomTool } from '../../config/custom-tools.ts';
-import type { Repository } from '../../git/repository.ts';
+
 import { makeFolder, removeTree, writeAtomic } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { filesBelow } from '../../host/linked-files.ts';
-import { INSIDE, type Host } from '../../host/paths.ts';
+import { INSIDE } from '../../host/paths.ts';
 import { shellWord } from '../../host/text.ts';
+import { hostPath } from '../mounts/sources.ts';
 import type { Sandbox } from '../sandbox.ts';
 
 const STAGING = 'tool-seeds';
 export const FILL_SCRIPT = `${INSIDE.host}/${STAGING}/fill.sh`;
 
 export const toolHome = ({ id, containerMount }: CustomTool): string => containerMount ?? `${INSIDE.home}/.${id}`;
-
-export const hostPathOf = ({ home }: Host, { root }: Repository, path: string): string =>
-  resolve(
-    root,
-    path.replace(/^~(?=$|[/\\])/, () => home),
-  );
 
 const stateOf = ({ paths }: Sandbox, { id }: CustomTool) => new HostileFolder(makeFolder(join(paths.agents, id)));
 
@@ -30,11 +25,11 @@ export function preSeed(sandbox: Sandbox, tool: CustomTool): void {
   const { repository } = sandbox.record;
   const state = stateOf(sandbox, tool);
   const seeds = [
-    ...(tool.hostPreSeedFiles ?? []).map(({ hostPath, sandboxName }) => ({ from: hostPath, to: sandboxName })),
+    ...(tool.hostPreSeedFiles ?? []).map(({ hostPath: from, sandboxName }) => ({ from, to: sandboxName })),
     ...(tool.hostPreSeedDirs ?? []).map(({ hostDir, sandboxSubdir }) => ({ from: hostDir, to: sandboxSubdir })),
   ].filter(({ to }) => !state.stat(to));
   const { sources, warnings } = filesBelow(
-    seeds.map(({ from, to }) => ({ from: hostPathOf(host, repository, from), to: posix.normalize(to) })),
+    seeds.map(({ from, to }) => ({ from: hostPath({ host, repository }, from), to: posix.normalize(to) })),
   );
   for (const warning of warnings) reporter.warn(warning);
 

@@ -6,21 +6,28 @@ import { resolveEnv } from '../../config/env.ts';
 import { lastLines } from '../../host/text.ts';
 import type { Mount } from '../../providers/provider.ts';
 import { execIn } from '../exec.ts';
+import { checkSource, hostPath } from '../mounts/sources.ts';
+import { checkTarget } from '../mounts/targets.ts';
 import type { Sandbox } from '../sandbox.ts';
-import { FILL_SCRIPT, hostPathOf, preSeed, stageSeeds, toolHome } from './custom-tool-files.ts';
+import { FILL_SCRIPT, preSeed, stageSeeds, toolHome } from './custom-tool-files.ts';
 import type { Feature, Subject } from './feature.ts';
 
 const DEFAULT_TMPFS_SIZE = '512m';
 const VERSION_CHECK_MS = 30_000;
 
-function mountsOf({ host, repository, paths }: Subject, tool: CustomTool): Mount[] {
-  const live = (tool.hostLiveMounts ?? []).map(({ hostPath, containerSubpath }) => ({
-    source: hostPathOf(host, repository, hostPath),
-    target: posix.join(toolHome(tool), containerSubpath),
+function mountsOf(subject: Subject, tool: CustomTool): Mount[] {
+  const setting = `The custom tool ${tool.id}`;
+  const home = checkTarget(subject, { setting, target: toolHome(tool), writable: true });
+  const present = (tool.hostLiveMounts ?? []).filter((live) => existsSync(hostPath(subject, live.hostPath)));
+  const live = present.map(({ hostPath: source, containerSubpath }) => ({
+    source: checkSource(subject, { setting, source, writable: true, allowFile: true }),
+    target: posix.join(home, containerSubpath),
     writable: true,
   }));
-  const state = { source: join(paths.agents, tool.id), target: toolHome(tool), writable: true };
-  return [...(tool.tmpfs ? [] : [state]), ...live.filter(({ source }) => existsSync(source))];
+  return [
+    ...(tool.tmpfs ? [] : [{ source: join(subject.paths.agents, tool.id), target: home, writable: true }]),
+    ...live,
+  ];
 }
 
 /** Tools that the user describes in `customTools`. Their installation is part of the image. */
@@ -49,12 +56,8 @@ export const customTools: Feature = {
   },
 
   async started(sandbox) {
-    const homes = selectCustomTools(sandbox.settings).flatMap((tool) => (tool.tmpfs ? [toolHome(tool)] : []));
-    if (homes.length === 0) return;
-    const { uid, gid } = sandbox.record.container.user;
-    const claim = 'owner=$1; shift; chown -h "$owner" "$@" && chmod 700 "$@"';
-    await execIn(sandbox).run(['sh', '-c', claim, 'sh', `${uid}:${gid}`, ...homes], { root: true });
-    await execIn(sandbox).run(['sh', '-e', FILL_SCRIPT]);
+    if (selectCustomTools(sandbox.settings).some(({ tmpfs }) => tmpfs))
+      await execIn(sandbox).run(['sh', '-e', FILL_SCRIPT]);
   },
 
   async furnish(sandbox) {

@@ -90,7 +90,7 @@ export function refuseDuplicates(layout: Layout): void {
   });
 }
 
-/** What the engine makes for root and the user needs: each volume, and the folders in the home that lead to a mount. */
+/** What the engine makes for root and the user needs: each volume and tmpfs, and the folders in the home that lead to a mount. */
 export function foldersToHandOver(layout: Layout): string[] {
   const parents = (path: string): string[] => {
     const parent = posix.dirname(path);
@@ -98,5 +98,10 @@ export function foldersToHandOver(layout: Layout): string[] {
   };
   const isOnHost = (path: string) => layout.mounts.some(({ target }) => covers(target, path));
   const inHome = targetsOf(layout).flatMap(parents);
-  return [...new Set([...inHome.filter((path) => !isOnHost(path)), ...layout.volumes.map(({ target }) => target)])];
+  return [
+    ...new Set([
+      ...inHome.filter((path) => !isOnHost(path)),
+      ...[...layout.volumes, ...layout.tmpfs].map(({ target }) => target),
+    ]),
+  ];
 }
