@@ -10,8 +10,8 @@ import { lastLines } from '../host/text.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** The entry script prints this on stderr before it starts a command. */
-const MARK = 'ai-sandbox:started';
-const MARK_LINE = `${MARK}\n`;
+export const MARK = 'ai-sandbox:started';
+export const MARK_LINE = `${MARK}\n`;
 const ROOT = { uid: 0, gid: 0 };
 /** An engine refuses at once. A later failure may have come in mid-command, which must then not run again. */
 const REFUSAL_MS = 3000;
@@ -33,7 +33,11 @@ interface Request {
   env?: Record<string, string>;
 }
 
-function hostCommand({ provider, record }: Sandbox, argv: Argv, { root, stdin, tty = false, env }: Request): Argv {
+export function hostCommand(
+  { provider, record }: Sandbox,
+  argv: Argv,
+  { root, stdin, tty = false, env }: Request,
+): Argv {
   const { id, name, user } = record.container;
   // Root keeps out of the user's home, where its files would be in the way.
   const asRoot = root && user.uid !== 0 ? { HOME: '/root', GIT_CONFIG_GLOBAL: `${INSIDE.host}/gitconfig` } : {};
@@ -46,7 +50,7 @@ function hostCommand({ provider, record }: Sandbox, argv: Argv, { root, stdin, t
   });
 }
 
-const notRunning = ({ record }: Sandbox, said: string) =>
+export const notRunning = ({ record }: Sandbox, said: string) =>
   new SandboxError('NOT_RUNNING', `Cannot run a command in the sandbox for ${record.branch}.`, {
     detail: lastLines(said, 5),
     next: 'See how it stands with: ai sandbox ls',
@@ -95,6 +99,10 @@ export interface AttachOptions {
   timeoutMs?: number | undefined;
   /** Sends its stdout to our stderr, when ours is kept for a result. */
   stdoutToStderr?: boolean;
+  /** Leaves our stdin alone, and gives the command an empty one. */
+  withoutInput?: boolean;
+  /** Commands that share a token are ended together, with whatever they left in the background. */
+  token?: string;
 }
 
 /**
@@ -107,22 +115,21 @@ export function attach(sandbox: Sandbox, argv: Argv, options: AttachOptions): Pr
 }
 
 async function runAttached(sandbox: Sandbox, argv: Argv, options: AttachOptions): Promise<number> {
-  const { root, tty, session, timeoutMs, stdoutToStderr } = options;
+  const { root, tty, session, timeoutMs, stdoutToStderr, withoutInput, token = randomToken() } = options;
   const { host, reporter } = sandbox.context;
   const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
   const signal = timeout ? AbortSignal.any([sandbox.context.signal, timeout]) : sandbox.context.signal;
-  const token = randomToken();
   const terminal = TERMINAL_VARIABLES.flatMap((name) => (host.env[name] ? [[name, host.env[name]] as const] : []));
   const env = {
     AI_SANDBOX_COMMAND: token,
     ...(session && { AI_SANDBOX_SESSION: '1' }),
     ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }),
   };
-  const client = hostCommand(sandbox, argv, { root, stdin: true, tty, env });
+  const client = hostCommand(sandbox, argv, { root, stdin: !withoutInput, tty, env });
   const bridge = tty && session && !timeout ? await import('./terminal/bridge.ts') : undefined;
   const child =
     (await bridge?.startWithClipboard(sandbox, client, () => execIn(sandbox).run(['true']))) ??
-    start(client, ['inherit', stdoutToStderr ? 2 : 'inherit', 'pipe'], { signal });
+    start(client, [withoutInput ? 'ignore' : 'inherit', stdoutToStderr ? 2 : 'inherit', 'pipe'], { signal });
   const began = Date.now();
   const unstarted = holdBackUntilMark(child);
   try {

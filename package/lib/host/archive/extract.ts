@@ -1,0 +1,87 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { SandboxError } from '../errors.ts';
+import { randomToken, removeTree } from '../files.ts';
+import { printable } from '../text.ts';
+import { STAGE_PREFIX, type Watcher } from './entries.ts';
+import { atPinned } from './pinned.ts';
+import { unpack } from './unpack.ts';
+
+export interface Destination {
+  /** A folder that the user named. Below it no link is followed. */
+  root: string;
+  /** What the copy is called there. With none, a folder's contents go into `root` itself. */
+  parts: readonly string[];
+  /** The user's path ended in a slash. */
+  folderOnly?: boolean;
+}
+
+export interface ExtractedFile {
+  path: string;
+  size: number;
+  sha256: string;
+}
+
+export interface Extraction extends Watcher {
+  name: string;
+  /** Settles when the sender has ended. If it rejects, nothing is put in place. */
+  sent: () => Promise<void>;
+}
+
+/** Unpacks beside the destination, and moves things into place only once all is there and nothing is in the way. */
+export async function extract(
+  archive: AsyncIterable<Uint8Array>,
+  { root, parts, folderOnly }: Destination,
+  request: Extraction,
+): Promise<ExtractedFile[]> {
+  const stage = `${STAGE_PREFIX}${randomToken()}`;
+  const staged = (path: readonly string[]) => [stage, 'copy', ...path];
+  fs.mkdirSync(join(root, stage), 0o700);
+  try {
+    for (let depth = 0; depth < parts.length; depth++)
+      atPinned(root, staged(parts.slice(0, depth)), (path) => fs.mkdirSync(path));
+    const files = await unpack(archive, { ...request, root, top: staged(parts) });
+    await request.sent();
+    if (folderOnly && !statAt(root, staged(parts))?.isDirectory()) throw noFolder(join(root, ...parts));
+    // The whole list comes first, so that an obstacle is found before anything has moved.
+    const moves = [...planMoves(root, staged, [])];
+    for (const path of moves)
+      atPinned(root, staged(path), (from) => atPinned(root, path, (to) => fs.renameSync(from, to)));
+    return files.map(({ parts: below, ...file }) => ({ path: join(root, ...parts, ...below), ...file }));
+  } finally {
+    await removeTree(join(root, stage));
+  }
+}
+
+const statAt = (root: string, parts: readonly string[]) =>
+  parts.length === 0
+    ? fs.statSync(root)
+    : atPinned(root, parts, (path) => fs.lstatSync(path, { throwIfNoEntry: false }));
+
+function* planMoves(root: string, staged: (path: string[]) => string[], path: string[]): Generator<string[]> {
+  const [isFolder, existing] = [statAt(root, staged(path))?.isDirectory(), statAt(root, path)];
+  if (isFolder && existing?.isDirectory()) {
+    const names = atPinned(root, staged(path), (folder) => fs.readdirSync(folder));
+    for (const name of names) yield* planMoves(root, staged, [...path, name]);
+    return;
+  }
+  if (existing && (isFolder || !(existing.isFile() || existing.isSymbolicLink())))
+    throw inTheWay(join(root, ...path), existing, isFolder ? 'folder' : 'file');
+  fs.accessSync(join(root, ...path.slice(0, -1)), fs.constants.W_OK);
+  yield path;
+}
+
+function inTheWay(path: string, existing: fs.Stats, arriving: string): SandboxError {
+  const other = existing.isDirectory() ? 'folder' : existing.isFile() ? 'file' : 'special file';
+  const kind = existing.isSymbolicLink() ? 'link' : other;
+  return new SandboxError(
+    'IN_THE_WAY',
+    `Nothing was copied: ${printable(path)} is a ${kind}, and a ${arriving} cannot take its place.`,
+    { next: 'Move it away, or choose another destination.' },
+  );
+}
+
+export const noFolder = (path: string) =>
+  new SandboxError('NO_FOLDER', `Nothing was copied: there is no folder ${printable(path)}.`, {
+    next: 'Make that folder first, or choose another destination.',
+  });

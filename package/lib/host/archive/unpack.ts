@@ -1,0 +1,124 @@
+import { createHash } from 'node:crypto';
+import * as fs from 'node:fs';
+import { createTarDecoder, type TarHeader } from 'modern-tar';
+import { messageOf, SandboxError } from '../errors.ts';
+import { printable } from '../text.ts';
+import { safeMode, type Watcher } from './entries.ts';
+import { atPinned, makeExactFolder } from './pinned.ts';
+
+export interface UnpackedFile {
+  /** From the top of the copy; empty when the copy is this one file. */
+  parts: string[];
+  size: number;
+  sha256: string;
+}
+
+export interface Unpacking extends Watcher {
+  /** The name of what was asked for. The archive holds that one file, or `./` and what is in it. */
+  name: string;
+  root: string;
+  /** Where below `root` the top of the copy is made. Nothing is there yet. */
+  top: readonly string[];
+}
+
+/** Unpacks an archive that a sandbox wrote. After a failure the caller removes what was made. */
+export async function unpack(archive: AsyncIterable<Uint8Array>, request: Unpacking): Promise<UnpackedFile[]> {
+  const at = <T>(parts: string[], use: (path: string) => T) => atPinned(request.root, [...request.top, ...parts], use);
+  const folders = new Set<string>();
+  const files = new Map<string, UnpackedFile>();
+  let isFirst = true;
+  for await (const { header, body } of entriesOf(archive)) {
+    const parts = isFirst ? topOf(header, request.name) : partsOf(header.name);
+    if (!isFirst && (parts.length === 0 || !folders.has(parts.slice(0, -1).join('/'))))
+      throw refused(header.name, 'is not in a folder of this copy');
+    isFirst = false;
+    const key = parts.join('/');
+    const mode = safeMode(header.mode ?? 0o644, header.type === 'directory');
+    if (at(parts, (path) => fs.lstatSync(path, { throwIfNoEntry: false })))
+      throw refused(header.name, 'comes twice, or this file system cannot tell it from another name');
+    if (header.type === 'file') {
+      const descriptor = at(parts, (path) => fs.openSync(path, 'wx', 0o600));
+      files.set(key, { parts, size: header.size, sha256: await fill(descriptor, body, mode, request) });
+      continue;
+    }
+    await body.cancel();
+    if (header.type === 'directory') {
+      at(parts, (path) => makeExactFolder(path, mode));
+      folders.add(key);
+    } else if (header.type === 'symlink') {
+      at(parts, (path) => fs.symlinkSync(header.linkname ?? '', path));
+    } else if (header.type === 'link') {
+      const original = files.get(partsOf(header.linkname ?? '').join('/'));
+      if (!original) throw refused(header.name, 'is a hard link to something other than a file of this copy');
+      at(original.parts, (from) => at(parts, (path) => fs.linkSync(from, path)));
+      files.set(key, { ...original, parts });
+    } else request.onSkipped(key);
+  }
+  if (isFirst) throw damaged('It is empty.');
+  return [...files.values()];
+}
+
+async function* entriesOf(archive: AsyncIterable<Uint8Array>) {
+  const decoder = createTarDecoder({ strict: true });
+  const feeding = (async () => {
+    const writer = decoder.writable.getWriter();
+    try {
+      for await (const chunk of archive) await writer.write(chunk);
+      await writer.close();
+    } catch (error) {
+      await writer.abort(error);
+    }
+  })();
+  yield* explained(decoder.readable);
+  await feeding;
+}
+
+async function* explained<T>(stream: AsyncIterable<T>): AsyncGenerator<T> {
+  try {
+    for await (const item of stream) yield item;
+  } catch (error) {
+    throw damaged(messageOf(error));
+  }
+}
+
+async function fill(descriptor: number, body: AsyncIterable<Uint8Array>, mode: number, watcher: Watcher) {
+  const hash = createHash('sha256');
+  try {
+    for await (const chunk of explained(body)) {
+      fs.writeFileSync(descriptor, chunk);
+      hash.update(chunk);
+      watcher.onBytes(chunk.length);
+    }
+    fs.fchmodSync(descriptor, mode);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  return hash.digest('hex');
+}
+
+/** The top is never a link, which would send a second copy to the same destination somewhere else. */
+function topOf({ type, name }: TarHeader, asked: string): string[] {
+  const path = partsOf(name).join('/');
+  if (type === 'directory' ? path === '' : type === 'file' && path === asked) return [];
+  throw refused(name, 'is not what was asked for');
+}
+
+function partsOf(name: string): string[] {
+  const parts = name.split('/').filter((part) => part !== '' && part !== '.');
+  if (name.startsWith('/') || parts.includes('..')) throw refused(name, 'leads out of the destination');
+  if (/[\0\ufffd]/.test(name)) throw refused(name, 'is not a name in UTF-8');
+  if (process.platform === 'win32' && /[\\:]|[. ](\/|$)/.test(parts.join('/')))
+    throw refused(name, 'is not a name that Windows allows');
+  return parts;
+}
+
+const refused = (name: string, why: string) =>
+  new SandboxError('UNSAFE_ARCHIVE', `Nothing was copied: the entry ${printable(name)} ${why}.`, {
+    next: 'Look at that path in the sandbox, and rename it or copy around it.',
+  });
+
+const damaged = (detail: string) =>
+  new SandboxError('DAMAGED_ARCHIVE', 'Nothing was copied: what the sandbox sent is cut off or damaged.', {
+    detail,
+    next: 'Run the command again.',
+  });
