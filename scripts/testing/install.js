@@ -8,6 +8,7 @@ const PROGRAMS = {
   'git-lfs': 'git-lfs',
   tmux: 'tmux',
   zsh: 'zsh',
+  fish: 'fish',
   gpg: 'gpg',
   'gpg-agent': 'gpg-agent',
   'ssh-keygen': 'openssh-client',

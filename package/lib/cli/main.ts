@@ -34,6 +34,7 @@ export async function main(argv: string[], packageRoot: string): Promise<number>
     if (first === undefined || HELP_WORDS.includes(first)) return print(helpOn(words.slice(1)));
     if (VERSION_WORDS.includes(first)) return print(version(packageRoot));
     if (argv[0] !== 'sandbox') throw outsideSandbox(words);
+    if (first === 'complete') return await complete(words.slice(1), packageRoot);
     const found = findCommand(words);
     if (!found)
       return words.some((word) => HELP_WORDS.includes(word)) ? print(helpOn([first])) : fail(unknownCommand(words));
@@ -50,7 +51,7 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
   const signal = abortOnSignals();
   const reporter = createReporter({ yes: input.has('yes') });
   if (input.has('verbose')) traceTo((line) => process.stderr.write(`${errorStyle.dim(`+ ${safeText(line)}`)}\n`));
-  const { run } = await spec.load();
+  const { run } = await spec.load(input);
   const outcome = await run(input, { host: currentHost(packageRoot), reporter, signal, output: writeOutput }).catch(
     (error: unknown) => {
       // Ctrl-C reaches our children too, and their failures are only its echo.
@@ -64,6 +65,12 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
   if (errors.length > 0) signal.throwIfAborted();
   for (const error of errors) printError(error, input.has('verbose'));
   return exitCode ?? (errors.length > 0 ? EXIT.failure : EXIT.ok);
+}
+
+/** Not in the table, since it reads the table. */
+async function complete(words: string[], packageRoot: string): Promise<number> {
+  const { completions } = await import('./completion/complete.ts');
+  return print((await completions(words, currentHost(packageRoot))).join('\n'));
 }
 
 function fail(error: unknown, spec?: CommandSpec, verbose = false): number {

@@ -25,10 +25,10 @@ export const stateText = (state: State): string => style[STATE_COLOURS[state]](s
 
 const AGENT_COLOURS = { working: 'cyan', waiting: 'yellow', done: 'green', failed: 'red', interrupted: 'red' } as const;
 
-export const agentText = (agent: AgentStatus | null): string =>
-  agent
-    ? `${agent.id} ${style[AGENT_COLOURS[agent.state]](agent.state)}${agent.exitCode ? ` (${agent.exitCode})` : ''}`
-    : '-';
+export const agentStateText = ({ state, exitCode }: AgentStatus): string =>
+  style[AGENT_COLOURS[state]](state) + (exitCode ? ` (${exitCode})` : '');
+
+export const agentText = (agent: AgentStatus | null): string => (agent ? `${agent.id} ${agentStateText(agent)}` : '-');
 
 export function age(since: string, now = Date.now()): string {
   const seconds = Math.max(0, (now - Date.parse(since)) / 1000);

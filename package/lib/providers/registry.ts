@@ -10,6 +10,8 @@ const PROVIDERS = new Map<string, (host: Host, settings: ProviderSettings) => Pr
   ['podman', podmanProvider],
 ]);
 
+export const PROVIDER_IDS: readonly string[] = [...PROVIDERS.keys()];
+
 export const DEFAULT_CHAIN: readonly string[] = ['docker', 'podman'];
 
 export function getProvider(id: string, host: Host, settings: ProviderSettings = {}): Provider {

@@ -52,8 +52,12 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
     aliases: ['list'],
     summary: 'List the sandboxes',
     args: [],
-    flags: { 'all-projects': { help: 'Those of every repository' }, ...json },
-    load: () => import('../../commands/ls.ts'),
+    flags: {
+      'all-projects': { help: 'Those of every repository' },
+      watch: { short: 'w', help: 'Keep the list live, with keys to enter, diff, merge and remove' },
+      ...json,
+    },
+    load: (input) => (input.has('watch') ? import('../dashboard/command.ts') : import('../../commands/ls.ts')),
   },
   {
     name: 'show',
@@ -98,6 +102,7 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
       'Uncommitted or untracked files stop it. Stashes, side branches and other commits made inside are kept under `refs/sandbox-kept/`. Ignored files and conversations are deleted.',
     args: ['[ref…]'],
     flags: {
+      merged: { help: 'Those whose work is in their base, by a merge, a rebase or a squash' },
       all: { help: 'Every sandbox of this repository that has no active task' },
       purge: { help: "Every one, with the project's package cache and saved logins" },
       ...removal,

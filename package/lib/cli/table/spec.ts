@@ -1,9 +1,9 @@
-import type { Command } from '../../commands/command.ts';
+import type { Command, Input } from '../../commands/command.ts';
 
 export interface Flag {
   help: string;
   short?: string;
-  /** Names its value. Without one it is a switch. */
+  /** Names its value. Without one it is a switch. Completion goes by this name: see completion/expect.ts. */
   value?: string;
 }
 
@@ -21,7 +21,7 @@ export interface CommandSpec {
   passesExitCode?: boolean;
   /** Only we call it, so it is in no help. */
   internal?: boolean;
-  load(): Promise<{ run: Command }>;
+  load(input: Input): Promise<{ run: Command }>;
 }
 
 // Flags that several commands share.

@@ -1,0 +1,29 @@
+import { isatty } from 'node:tty';
+import type { Command } from '../../commands/command.ts';
+import { usageError } from '../../host/errors.ts';
+import { traceTo } from '../../host/trace.ts';
+import { lookAround, requireRepository } from '../../sandbox/lookup.ts';
+import { Dashboard } from './dashboard.ts';
+
+const LAST_LISTING_MS = 1000;
+
+/** `ls --watch` */
+export const run: Command = async (input, context) => {
+  if (input.has('json')) throw usageError('--watch and --json do not go together.', 'Leave out one of them.');
+  if (!context.reporter.interactive || !isatty(1))
+    throw usageError('--watch needs a terminal.', 'For one listing, run: ai sandbox ls');
+  const everywhere = input.has('all-projects');
+  // The user may stand in a worktree that they are about to remove.
+  const cwd = everywhere ? context.host.home : requireRepository(context, await lookAround(context)).root;
+  process.chdir(cwd);
+  // A trace would write over the screen.
+  traceTo(() => {});
+  try {
+    const dashboard = new Dashboard({ ...context, host: { ...context.host, cwd } }, everywhere);
+    await dashboard.run(input.has('verbose') ? ['--verbose'] : []);
+    return {};
+  } finally {
+    // An engine that does not answer must not keep the user from their shell.
+    setTimeout(() => process.exit(), LAST_LISTING_MS).unref();
+  }
+};

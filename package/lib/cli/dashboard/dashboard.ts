@@ -1,0 +1,102 @@
+import type { Context } from '../../sandbox/context.ts';
+import type { Description } from '../../sandbox/describe.ts';
+import { Feed } from './feed.ts';
+import { handOver, type Action } from './hand-over.ts';
+import { Screen } from './screen.ts';
+import { render } from './view.ts';
+
+const TICK_MS = 1000;
+const QUIT_KEYS = ['q', '\x1b', '\x03'];
+const ACTIONS: Record<string, Action> = { '\r': 'enter', e: 'enter', d: 'diff', r: 'rm' };
+/** A terminal sends the arrows, Home and End in one of several forms. */
+const STEPS: [keys: RegExp, step: number][] = [
+  [/^(k|\x1b[[O]A)$/, -1],
+  [/^(j|\x1b[[O]B)$/, 1],
+  [/^\x1b\[5~$/, -10],
+  [/^\x1b\[6~$/, 10],
+  [/^(g|\x1b([[O]H|\[1~))$/, -Infinity],
+  [/^(G|\x1b([[O]F|\[4~))$/, Infinity],
+];
+
+type Request = { action: Action; sandbox: Description } | 'quit';
+
+export class Dashboard {
+  readonly #context: Context;
+  readonly #everywhere: boolean;
+  readonly #feed: Feed;
+  readonly #screen = new Screen((key) => this.#press(key));
+  #selected: { id?: string | undefined; row: number } = { row: 0 };
+  #merging: Description | undefined;
+  #answer: (request: Request) => void = () => {};
+
+  constructor(context: Context, everywhere: boolean) {
+    this.#context = context;
+    this.#everywhere = everywhere;
+    this.#feed = new Feed(context, everywhere);
+  }
+
+  /** Runs until the user quits. The commands that it starts get `flags`. */
+  async run(flags: string[]): Promise<void> {
+    const { signal } = this.#context;
+    signal.addEventListener('abort', () => this.#request('quit'));
+    // Ctrl-C in a child reaches us too. The screen is closed then, so the request goes unheard.
+    process.removeAllListeners('SIGINT').on('SIGINT', () => this.#request('quit'));
+    process.stdout.on('resize', () => this.#draw());
+    while (!signal.aborted) {
+      const request = await this.#show();
+      if (request === 'quit') break;
+      await handOver(this.#context, request.action, request.sandbox, flags);
+      this.#feed.markStale();
+    }
+    signal.throwIfAborted();
+  }
+
+  async #show(): Promise<Request> {
+    const tick = () => void this.#feed.update().then(() => this.#draw());
+    const timer = setInterval(tick, TICK_MS);
+    try {
+      this.#screen.open();
+      this.#draw();
+      tick();
+      return await new Promise<Request>((resolve) => (this.#answer = resolve));
+    } finally {
+      clearInterval(timer);
+      this.#screen.close();
+    }
+  }
+
+  #request(request: Request): void {
+    // At once, so that keys typed ahead are not acted on.
+    this.#screen.close();
+    this.#answer(request);
+  }
+
+  #press(key: string): void {
+    const [merging, sandbox, action] = [this.#merging, this.#select(0), ACTIONS[key]];
+    this.#merging = undefined;
+    if (merging && key !== '\x03') {
+      if (key === 'y') this.#request({ action: 'merge', sandbox: merging });
+    } else if (QUIT_KEYS.includes(key)) this.#request('quit');
+    // `rm` always asks, but `merge` may not, and one stray key must not land a branch.
+    else if (key === 'm') this.#merging = sandbox;
+    else if (action && sandbox) this.#request({ action, sandbox });
+    else this.#select(STEPS.find(([keys]) => keys.test(key))?.[1] ?? 0);
+    this.#draw();
+  }
+
+  /** Finds the selected sandbox again, or the one that took its row, and moves on by `step`. */
+  #select(step: number): Description | undefined {
+    const { rows = [] } = this.#feed;
+    const found = rows.findIndex(({ id }) => id === this.#selected.id);
+    const row = Math.max(0, Math.min((found < 0 ? this.#selected.row : found) + step, rows.length - 1));
+    this.#selected = { id: rows[row]?.id, row };
+    return rows[row];
+  }
+
+  #draw(): void {
+    this.#select(0);
+    const { rows, failure, warnings } = this.#feed;
+    const choices = { selected: this.#selected.row, everywhere: this.#everywhere, merging: this.#merging };
+    this.#screen.draw(render({ rows, failure, warnings, ...choices }, this.#screen.size));
+  }
+}

@@ -1,0 +1,26 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { start } from '../../host/process.ts';
+import { style } from '../../host/style.ts';
+import { printable } from '../../host/text.ts';
+import type { Context } from '../../sandbox/context.ts';
+import type { Description } from '../../sandbox/describe.ts';
+import { printError } from '../reporter.ts';
+import { waitForKey } from './screen.ts';
+
+export type Action = 'enter' | 'diff' | 'merge' | 'rm';
+
+/** Gives the terminal to one of our commands, and returns when the user has read what it said. */
+export async function handOver({ host, signal }: Context, action: Action, sandbox: Description, flags: string[]) {
+  process.stdout.write(`${style.dim(`$ ai sandbox ${action} ${printable(sandbox.branch)}`)}\n`);
+  const program = join(host.packageRoot, 'package/bin/ai.js');
+  const cwd = existsSync(sandbox.repository) ? sandbox.repository : host.home;
+  try {
+    const argv = [process.execPath, program, 'sandbox', action, ...flags, sandbox.id] as const;
+    const { exitCode } = await start(argv, ['inherit', 'inherit', 'inherit'], { cwd, signal }).ended;
+    if (action === 'enter' && exitCode === 0) return;
+  } catch (error) {
+    if (!signal.aborted) printError(error, false);
+  }
+  await waitForKey(style.dim('Press any key to go back.'), signal);
+}

@@ -1,0 +1,29 @@
+import type { Context } from './context.ts';
+import { describeAll, type Description } from './describe.ts';
+import { lookAround, requireRepository } from './lookup.ts';
+import { readAllRecords } from './record.ts';
+import { readRun, statusOf } from './runs/status.ts';
+import { Sandbox } from './sandbox.ts';
+import { settleAll } from './unfinished.ts';
+
+/** This repository's sandboxes, or those of every one. */
+export async function listSandboxes(context: Context, everywhere: boolean): Promise<Description[]> {
+  const around = await lookAround(context);
+  if (!everywhere) requireRepository(context, around);
+  for (const { error } of around.unreadable) context.reporter.warn(`${error.message} ${error.next}`);
+  return (await describeAll(await settleAll(everywhere ? around.all : around.own))).toSorted(runningFirst);
+}
+
+const runningFirst = (a: Description, b: Description) =>
+  Number(b.state === 'running') - Number(a.state === 'running') ||
+  a.project.localeCompare(b.project) ||
+  a.branch.localeCompare(b.branch);
+
+/** Changes when a sandbox comes or goes, or its agent's state does. It starts no program, so it can be asked often. */
+export const listingStamp = (context: Context): string =>
+  JSON.stringify(
+    readAllRecords(context.host).records.map((record) => [
+      record,
+      statusOf(readRun(new Sandbox(context, record), { containerRuns: true })),
+    ]),
+  );
