@@ -1,0 +1,92 @@
+// The sandbox's end of `ai sandbox forward`: an HTTP/2 server on stdin and stdout, which ends with its stdin.
+//   GET /ports    answers with the ports that listen here, with spaces between them
+//   POST /<port>  is one TCP connection to that port, or 502 if nothing listens there
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:http2';
+import { connect, Socket } from 'node:net';
+import { endianness } from 'node:os';
+import { Duplex } from 'node:stream';
+
+const LISTENING = '0A';
+const DOCKER_DNS = '127.0.0.11';
+const MAX_REPORTED_PORTS = 1000;
+
+function addressOf(hex) {
+  const bytes = Buffer.from(hex, 'hex');
+  if (endianness() === 'LE') bytes.swap32();
+  return bytes.length === 4 ? bytes.join('.') : bytes.toString('hex').match(/.{4}/g).join(':');
+}
+
+const listeners = () =>
+  ['/proc/net/tcp', '/proc/net/tcp6']
+    .filter((table) => existsSync(table))
+    .flatMap((table) => readFileSync(table, 'utf8').split('\n'))
+    .map((row) => row.trim().split(/[\s:]+/))
+    .filter((fields) => fields[5] === LISTENING)
+    .map(([, address, port]) => ({ host: addressOf(address), port: parseInt(port, 16) }))
+    .filter(({ host }) => host !== DOCKER_DNS);
+
+function* addressesFor(port) {
+  yield* ['127.0.0.1', '::1'];
+  for (const listener of listeners()) if (listener.port === port) yield listener.host;
+}
+
+async function reach(port) {
+  for (const host of addressesFor(port)) {
+    const socket = connect({ host, port, allowHalfOpen: true, noDelay: true }).on('error', () => {});
+    try {
+      await once(socket, 'connect');
+      return socket;
+    } catch {
+      // The next address may answer.
+    }
+  }
+  return undefined;
+}
+
+async function relay(stream, port) {
+  const socket = await reach(port);
+  if (stream.closed || stream.destroyed) return void socket?.destroy();
+  if (!socket) return stream.respond({ ':status': 502 }, { endStream: true });
+  stream.respond({ ':status': 200 });
+  socket.on('error', (error) => stream.destroy(error));
+  stream.on('close', () => stream.rstCode && socket.destroy());
+  socket.pipe(stream).pipe(socket);
+}
+
+function reportPorts(stream) {
+  const ports = [...new Set(listeners().map(({ port }) => port))].sort((a, b) => a - b);
+  stream.respond({ ':status': 200 });
+  stream.end(ports.slice(0, MAX_REPORTED_PORTS).join(' '));
+}
+
+const server = createServer({
+  settings: { initialWindowSize: 256 * 1024 },
+  maxSessionMemory: 256,
+  // Many dropped connections are no attack here.
+  streamResetBurst: 1e9,
+  streamResetRate: 1e9,
+});
+server.on('session', (session) => {
+  session.setLocalWindowSize(4 * 1024 * 1024);
+  session.on('close', () => process.exit());
+});
+server.on('stream', (stream, { ':path': path }) => {
+  stream.on('error', () => {});
+  if (path === '/ports') reportPorts(stream);
+  else relay(stream, Number(path.slice(1))).catch((error) => stream.destroy(error));
+});
+
+// Node's HTTP/2 does not read while a write is pending, so two ends that both wait to write would wait for ever. This
+// end never waits, which rules out process.stdout. The host's flow control bounds what queues up.
+const stdout = new Socket({ fd: 1, readable: false }).on('error', () => process.exit());
+const wire = new Duplex({
+  read() {},
+  write(chunk, _encoding, done) {
+    stdout.write(chunk);
+    done();
+  },
+});
+process.stdin.on('data', (chunk) => wire.push(chunk)).on('close', () => process.exit());
+server.emit('connection', wire);
