@@ -1,11 +1,12 @@
 import { usageError } from '../host/errors.ts';
 import { findSandbox, lookAround, requireRepository } from '../sandbox/lookup.ts';
+import { findMerged } from '../sandbox/review/merged.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { purgeShared, withoutActiveTask } from '../sandbox/upkeep.ts';
 import type { Command } from './command.ts';
 import { removeSelection } from './removal.ts';
 
-const SELECTORS = ['all', 'purge'];
+const SELECTORS = ['merged', 'all', 'purge'];
 
 export const run: Command = async (input, context) => {
   const [selector, ...others] = SELECTORS.filter((flag) => input.has(flag));
@@ -24,6 +25,11 @@ export const run: Command = async (input, context) => {
   }
 
   const repository = requireRepository(context, around);
+  if (selector === 'merged') {
+    const sandboxes = await findMerged(around.own);
+    if (sandboxes.length === 0) return { data: [], text: 'No merged sandbox to remove.' };
+    return removeSelection(input, context, { sandboxes, named: false });
+  }
   if (selector === 'all')
     return removeSelection(input, context, { sandboxes: withoutActiveTask(context, around.own), named: false });
   const alsoGoes = "the project's package cache and saved logins";

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { branchRef } from '../git/checkout.ts';
 import { gitAt } from '../git/command.ts';
 import { keepBranchHistory, rescue, type Rescue } from '../git/rescue.ts';
+import { isInBase } from '../git/review/landed.ts';
 import { isContainedElsewhere } from '../git/status.ts';
 import { sandboxTip, sync } from '../git/sync.ts';
 import { addedWorktrees, findUnsaved } from '../git/unsaved.ts';
@@ -48,8 +49,7 @@ export async function checkRemovable(
   if (unsaved.length > 0) throw unsavedWork(sandbox, unsaved);
   if (options.deleteBranch) {
     const tips = [await hostTip(sandbox), sandboxTip(sandbox.checkout)];
-    for (const tip of new Set(tips))
-      if (tip && !(await isContainedElsewhere(sandbox.checkout, tip))) throw unmerged(sandbox);
+    for (const tip of new Set(tips)) if (tip && !(await isSafeToDelete(sandbox, tip))) throw unmerged(sandbox);
   }
 }
 
@@ -112,6 +112,9 @@ async function unsavedInContainer(sandbox: Sandbox, container: ContainerInfo | u
     ? nonEmptyLines(await execIn(sandbox).run(['sh', '-c', script, 'sh', ...folders], { timeoutMs: 60_000 }))
     : [];
 }
+
+const isSafeToDelete = async ({ checkout, record }: Sandbox, tip: string) =>
+  (await isContainedElsewhere(checkout, tip)) || isInBase(checkout, record.base, tip);
 
 const hostTip = ({ checkout }: Sandbox) =>
   gitAt(checkout.commonDir).ask(['rev-parse', '--verify', '--quiet', branchRef(checkout)]);

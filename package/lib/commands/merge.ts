@@ -1,0 +1,44 @@
+import { usageError } from '../host/errors.ts';
+import { printable } from '../host/text.ts';
+import { findSandbox, lookAround } from '../sandbox/lookup.ts';
+import { remove } from '../sandbox/remove.ts';
+import { mergeSandbox, type MergeResult } from '../sandbox/review/merge.ts';
+import type { Command } from './command.ts';
+import { removalReport } from './removal.ts';
+
+const WORDING = {
+  'fast-forward': 'as a fast-forward',
+  merge: 'with a merge commit',
+  squash: 'as one commit',
+  rebase: 'by a rebase',
+};
+
+export const run: Command = async (input, context) => {
+  if (input.has('squash') && input.has('rebase')) throw usageError('Give --squash or --rebase, not both.');
+  if (input.args.length === 0 && !context.reporter.interactive)
+    throw usageError('Name the sandbox to merge.', 'See them with: ai sandbox ls');
+  const around = await lookAround(context);
+  const sandbox = await findSandbox(context, input.args[0], around);
+  const { branch, id, repository } = sandbox.record;
+  const siblings = around.all.filter(({ record }) => record.repository.commonDir === repository.commonDir);
+  const result = await mergeSandbox(sandbox, siblings, {
+    into: input.text('into'),
+    strategy: input.has('squash') ? 'squash' : input.has('rebase') ? 'rebase' : 'merge',
+    verify: input.has('verify'),
+    remove: input.has('rm'),
+  });
+  const data = { branch, id, ...result, removed: false };
+  const text = printable(summary(branch, result));
+  if (!input.has('rm')) return { data, text };
+  try {
+    const removal = removalReport(sandbox, await remove(sandbox, { force: false, deleteBranch: false }));
+    return { data: { ...data, ...removal.data }, text: `${text}\n${removal.text}` };
+  } catch (error) {
+    return { data, text, errors: [error] };
+  }
+};
+
+const summary = (branch: string, { status, into, commit }: MergeResult) =>
+  status === 'already-merged'
+    ? `Nothing to merge: ${into} already has all of ${branch}.`
+    : `Merged ${branch} into ${into} ${WORDING[status]} (${commit.slice(0, 10)}).`;

@@ -1,0 +1,32 @@
+import { remoteNames, type Base } from '../branch-plan.ts';
+import type { Git, Setting } from '../command.ts';
+
+export const commitOf = (git: Git, revision: string): Promise<string | undefined> =>
+  git.ask(['rev-parse', '--verify', '--quiet', `${revision}^{commit}`]);
+
+export const treeOf = (git: Git, commit: string): Promise<string> => git.run(['rev-parse', `${commit}^{tree}`]);
+
+export const isAncestor = async (git: Git, older: string, newer: string): Promise<boolean> =>
+  (await git.ask(['merge-base', '--is-ancestor', older, newer])) !== undefined;
+
+export const baseTip = async (git: Git, base: Base): Promise<string> => (await commitOf(git, base.ref)) ?? base.commit;
+
+export const upstreamOf = async (git: Git, branch: string): Promise<string | undefined> =>
+  git.ask(['rev-parse', '--symbolic-full-name', `${branch}@{upstream}`]);
+
+export const remoteOf = (ref: string, settings: readonly Setting[]): string | undefined =>
+  remoteNames(settings).find((remote) => ref.startsWith(`refs/remotes/${remote}/`));
+
+/** The local branch that a base stands for: `origin/x` means `x`. A tag or a commit stands for none. */
+export async function localBranchOf(
+  git: Git,
+  { ref }: Base,
+  settings: readonly Setting[],
+): Promise<string | undefined> {
+  // origin/HEAD names another ref.
+  const real = (await git.ask(['symbolic-ref', '--quiet', ref])) ?? ref;
+  const remote = remoteOf(real, settings);
+  return remote
+    ? real.slice(`refs/remotes/${remote}/`.length)
+    : /^refs\/(?:heads|remotes\/[^/]+)\/(.+)/.exec(real)?.[1];
+}

@@ -1,0 +1,163 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { listFolder, lstat, readText } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { programFailed } from '../../host/process.ts';
+import { listed, shellWord } from '../../host/text.ts';
+import { branchRef } from '../checkout.ts';
+import { gitAt, parseSettings, plainGit, splitZ, type Git } from '../command.ts';
+import { unguardedRoutes } from '../guards.ts';
+import { readHostRefs } from '../host-refs.ts';
+import { GITLINK_MODE } from '../index-file.ts';
+import { operationUnderWay } from '../private-refs.ts';
+import type { Repository } from '../repository.ts';
+import { listChanges } from './changes.ts';
+
+/** A branch of the user's, and where it stood when the merge was worked out. */
+export interface Target {
+  branch: string;
+  onto: string;
+}
+
+const NO_HOOKS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'submodule.recurse=false'];
+
+/** The user's own git, with their filters, identity and signing. It runs no hook, which may be a file that lands. */
+export const userGit = (folder: string, settings: readonly string[] = []): Git =>
+  plainGit(['-C', folder, ...[...NO_HOOKS, ...settings].flatMap((setting) => ['-c', setting])]);
+
+/** The checkout that has the branch, if any. */
+export async function checkoutOf({ commonDir }: Repository, branch: string): Promise<string | undefined> {
+  const folder = (await readHostRefs(commonDir)).checkedOut.get(branchRef({ branch }));
+  // A bare repository's HEAD names a branch that nothing has checked out.
+  const isBare =
+    folder &&
+    commonDir === join(folder, '.git') &&
+    (await gitAt(commonDir).ask(['config', '--type=bool', 'core.bare'])) === 'true';
+  return folder && !isBare && existsSync(join(folder, '.git')) ? folder : undefined;
+}
+
+export const targetMoved = ({ branch }: Target) =>
+  new SandboxError('TARGET_MOVED', `${branch} has moved in the meantime. Nothing was merged.`, {
+    next: 'Run the merge again.',
+  });
+
+const notReady = (message: string, next: string) =>
+  new SandboxError('TARGET_NOT_READY', message, { next: `Nothing was merged. ${next}` });
+
+/** Throws if moving the target to `result` would disturb the user's work. Changes nothing. */
+export async function checkTarget(
+  { commonDir }: Repository,
+  target: Target,
+  folder: string | undefined,
+  result: string,
+): Promise<void> {
+  const { branch, onto } = target;
+  if ((await gitAt(commonDir).ask(['rev-parse', '--verify', '--quiet', branchRef(target)])) !== onto)
+    throw targetMoved(target);
+  // In a rebase HEAD is detached, so the branch does not show as checked out.
+  const gitDirs = [
+    commonDir,
+    ...listFolder(join(commonDir, 'worktrees')).map((id) => join(commonDir, 'worktrees', id)),
+  ];
+  const notes = gitDirs.flatMap((gitDir) =>
+    ['rebase-merge', 'rebase-apply'].map((name) => join(gitDir, name, 'head-name')),
+  );
+  if (notes.some((note) => readText(note)?.trim() === branchRef(target)))
+    throw notReady(`${branch} is being rebased.`, 'Finish or abort that, then merge again.');
+  if (!folder) return;
+
+  const git = userGit(folder);
+  const operation = operationUnderWay(new HostileFolder(await git.run(['rev-parse', '--absolute-git-dir'])));
+  if (operation) throw notReady(`In ${folder}, ${operation} is under way.`, 'Finish or abort that, then merge again.');
+  const status = ['status', '--porcelain', '-z', '--no-renames', '--untracked-files=no', '--ignore-submodules=all'];
+  const dirty = splitZ(await git.run(status)).map((entry) => entry.slice(3));
+  if (dirty.length > 0) {
+    throw notReady(
+      `${branch} has uncommitted changes in ${folder}:\n${listed(dirty)}`,
+      `Commit or stash them (git -C ${shellWord(folder)} stash), then merge again.`,
+    );
+  }
+  const obstacles = await filesInTheWay(git, folder, onto, result);
+  if (obstacles.length > 0) {
+    throw notReady(
+      `The merge would overwrite untracked or ignored files in ${folder}:\n${listed(obstacles)}`,
+      'Move them away, then merge again.',
+    );
+  }
+}
+
+/** Git itself overwrites an ignored file without a word. */
+async function filesInTheWay(git: Git, folder: string, from: string, to: string): Promise<string[]> {
+  const changes = await listChanges(git, from, to);
+  const ignoresCase = (await git.ask(['config', '--type=bool', 'core.ignoreCase'])) === 'true';
+  const key = (path: string) => (ignoresCase ? path.toLowerCase() : path);
+  const leaving = new Set(changes.filter(({ status }) => status === 'deleted').map(({ path }) => key(path)));
+  const found = new Set<string>();
+  for (const { path, mode } of changes.filter(({ status }) => status === 'added')) {
+    const parts = path.split('/');
+    const steps = parts.map((_, at) => parts.slice(0, at + 1).join('/'));
+    const end = steps.find((step) => !lstat(join(folder, step))?.isDirectory());
+    if (end !== undefined) {
+      if (lstat(join(folder, end)) && !leaving.has(key(end))) found.add(end);
+    } else if (mode !== GITLINK_MODE) {
+      for (const other of splitZ(await git.run(['ls-files', '--others', '-z', '--', path]))) found.add(other);
+    }
+  }
+  return [...found];
+}
+
+/** Moves the target to `commit` by compare-and-swap, and its checkout with it. Returns warnings. */
+export async function land(
+  repository: Repository,
+  target: Target,
+  folder: string | undefined,
+  { commit, note }: { commit: string; note: string },
+): Promise<string[]> {
+  const { onto } = target;
+  await checkTarget(repository, target, folder, commit);
+  const swap = ['update-ref', '-m', note, branchRef(target), commit, onto];
+  if (!folder) {
+    await gitAt(repository.commonDir).run(swap);
+    return [];
+  }
+  const skipped = await projectFilters(folder);
+  const git = userGit(
+    folder,
+    skipped.flatMap((name) =>
+      ['clean=', 'smudge=', 'process=', 'required=false'].map((setting) => `filter.${name}.${setting}`),
+    ),
+  );
+  await userGit(folder).attempt(['update-index', '-q', '--ignore-submodules', '--refresh']);
+  await git.run(['read-tree', '--dry-run', '-m', '-u', onto, commit]);
+  // Out of Ctrl-C's reach: files without their commit would be left as edits.
+  const whole = { withoutTerminal: true };
+  const written = await git.attempt(['read-tree', '-m', '-u', onto, commit], whole);
+  if (written.exitCode !== 0) {
+    // A filter can fail halfway. The checkout was clean, so whatever differs now is ours.
+    await git.attempt(['read-tree', '--reset', commit], whole);
+    await git.attempt(['read-tree', '--reset', '-u', onto], whole);
+    throw programFailed('git read-tree', written);
+  }
+  const swapped = await git.attempt(swap, whole);
+  if (swapped.exitCode !== 0) {
+    await git.attempt(['read-tree', '-m', '-u', commit, onto], whole);
+    throw programFailed('git update-ref', swapped);
+  }
+  return skipped.map(
+    (name) =>
+      `The git filter ${name} runs a file of the project, so it was left off. The merged files are as they are stored.`,
+  );
+}
+
+/** Filters that would run the branch's version of a file. */
+async function projectFilters(folder: string): Promise<string[]> {
+  const settings = parseSettings(await userGit(folder).run(['config', '--list', '-z']));
+  const names = settings.flatMap(([key, value]) => {
+    const name = /^filter\.(.+)\.(?:clean|smudge|process)$/s.exec(key)?.[1];
+    const runsProjectFile =
+      value.includes(`${folder}/`) || unguardedRoutes([[key, value]]).some((route) => route.includes(key));
+    return name && runsProjectFile ? [name] : [];
+  });
+  return [...new Set(names)];
+}

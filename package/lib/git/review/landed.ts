@@ -1,0 +1,67 @@
+import { HostileFolder } from '../../host/hostile.ts';
+import { nonEmptyLines } from '../../host/text.ts';
+import type { Base, BranchPlan } from '../branch-plan.ts';
+import { branchRef, type Checkout } from '../checkout.ts';
+import { gitAt, readSettings, type Git } from '../command.ts';
+import { commitOf, isAncestor, localBranchOf, treeOf, upstreamOf } from './history.ts';
+import { withMerger } from './merge-trees.ts';
+
+const PROBE_IDENTITY = ['-c', 'user.name=ai sandbox', '-c', 'user.email=probe@localhost'];
+
+/** Whether `target` has the work of `tip`, by a merge, a rebase or a squash. */
+export async function hasLanded(checkout: Checkout, tip: string, target: string): Promise<boolean> {
+  const git = gitAt(checkout.commonDir);
+  const fork = await git.ask(['merge-base', target, tip]);
+  if (!fork || fork === tip) return fork === tip;
+  const tree = await treeOf(git, tip);
+  // Commits that cancel out are in any branch, by the tests below.
+  if (tree === (await treeOf(git, fork))) return false;
+  const merged = await withMerger(checkout, target, (merge) => merge([fork], target, tip));
+  if ('tree' in merged && merged.tree === (await treeOf(git, target))) return true;
+  // The target may have changed the same lines since. Its history then still has the patches, or their sum.
+  if (await hasPatches(git, target, tip)) return true;
+  return hasPatches(git, target, await git.run([...PROBE_IDENTITY, 'commit-tree', '-p', fork, '-m', 'Probe', tree]));
+}
+
+const hasPatches = async (git: Git, target: string, tip: string) =>
+  (await git.run(['rev-list', '--cherry-pick', '--right-only', `${target}...${tip}`])) === '';
+
+/** The base, the local branch that it stands for, and that branch's upstream. */
+async function baseTips({ commonDir, branch }: Checkout, base: Base): Promise<string[]> {
+  const git = gitAt(commonDir);
+  const local = await localBranchOf(git, base, await readSettings(commonDir));
+  // A branch that was started from its own remote copy has not landed by being pushed.
+  if (local === branch) return [];
+  const refs = [base.ref, ...(local ? [branchRef({ branch: local }), await upstreamOf(git, local)] : [])];
+  const tips = await Promise.all(refs.map(async (ref) => ref && commitOf(git, ref)));
+  return [...new Set(tips.flatMap((tip) => tip || []))];
+}
+
+export async function isInBase(checkout: Checkout, base: Base, tip: string): Promise<boolean> {
+  for (const target of await baseTips(checkout, base)) if (await hasLanded(checkout, tip, target)) return true;
+  return false;
+}
+
+/** False for a branch that has only ever followed its base. After a fast-forward only the reflogs can tell. */
+export async function hasOwnCommits(
+  checkout: Checkout,
+  { base, origin }: { base: Base; origin: BranchPlan },
+  tip: string,
+): Promise<boolean> {
+  const git = gitAt(checkout.commonDir);
+  if (await isAncestor(git, tip, base.commit)) return false;
+  if (!(await isAncestor(git, origin.start, base.commit))) return true;
+  const inside = new HostileFolder(checkout.privateDir).readText(`logs/${branchRef(checkout)}`) ?? '';
+  const outside = await git.ask([
+    'log',
+    '--walk-reflogs',
+    '--no-show-signature',
+    '--format=%x09%gs',
+    branchRef(checkout),
+    '--',
+  ]);
+  if (nonEmptyLines(`${inside}\n${outside ?? ''}`).some((line) => /\t(commit|cherry-pick|revert|am)\b/.test(line)))
+    return true;
+  const targets = await baseTips(checkout, base);
+  return (await git.run(['rev-list', '-1', tip, '--not', ...targets])) !== '';
+}

@@ -1,0 +1,101 @@
+import { copyFileSync, existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { listFolder } from '../../host/files.ts';
+import { HostileFolder } from '../../host/hostile.ts';
+import { programFailed, start } from '../../host/process.ts';
+import { adminDir, hasWorktree, type Checkout } from '../checkout.ts';
+import { gitAt, gitIn, joinZ, splitZ } from '../command.ts';
+import { findNestedRepositories } from '../guards.ts';
+import { copyIndex, decodePath } from '../index-file.ts';
+import { countLines, DIFF_TREE, type FileStat } from './changes.ts';
+import { findRisks, NESTED_REPOSITORY, type Risk } from './risks.ts';
+import { withScratch } from './scratch.ts';
+
+export interface LiveDiff {
+  risks: Risk[];
+  files(): Promise<FileStat[]>;
+  /** Git's text, not yet escaped. `columns` is the width of a summary. */
+  text(format: 'patch' | 'stat', columns?: number): AsyncGenerator<string>;
+}
+
+/** With these a .gitattributes could call text binary, or drop a part of it on the way in. */
+const NOTHING_HIDDEN = '!diff -ident !working-tree-encoding';
+/** A named pipe in the place of a .gitignore would make git wait for ever. */
+const LOOK = { encoding: 'latin1', timeoutMs: 120_000 } as const;
+
+/** Compares `from` with the worktree's files as they are, or with `tip` if they are gone. Writes only to scratch. */
+export function withLiveDiff<T>(
+  checkout: Checkout,
+  { from, tip }: { from: string; tip: string },
+  use: (diff: LiveDiff) => Promise<T>,
+): Promise<T> {
+  return withScratch(
+    checkout,
+    { head: tip, attributes: NOTHING_HIDDEN, settings: [['core.safecrlf', 'false']] },
+    async (gitDir) => {
+      const git = gitAt(gitDir);
+      const to = hasWorktree(checkout) ? await treeOfFiles(checkout, gitDir) : tip;
+      const [changed, nested] = await Promise.all([
+        findRisks(git, checkout, from, to),
+        findNestedRepositories(checkout.worktree),
+      ]);
+      const unlisted = nested.filter((folder) => !changed.some(({ path }) => path === folder));
+      return use({
+        risks: [...changed, ...unlisted.map((path) => ({ path, reason: NESTED_REPOSITORY }))],
+        files: () => countLines(git, from, to),
+        text: (format, columns = 80) => stream(gitDir, [format === 'stat' ? `--stat=${columns}` : '--patch', from, to]),
+      });
+    },
+  );
+}
+
+/** Not `git add`, which would run git inside nested repositories. */
+async function treeOfFiles(checkout: Checkout, gitDir: string): Promise<string> {
+  const admin = adminDir(checkout);
+  const git = await gitIn(gitDir, checkout.worktree);
+  if (existsSync(join(admin, 'index'))) copyIndex(join(admin, 'index'), join(gitDir, 'index'));
+  else await git.run(['read-tree', 'HEAD']);
+  for (const name of listFolder(admin))
+    if (name.startsWith('sharedindex.')) copyFileSync(join(admin, name), join(gitDir, name));
+
+  const files = new HostileFolder(checkout.worktree);
+  const update = async (flags: string[], paths: string[]) => {
+    if (paths.length > 0) await git.run(['update-index', ...flags, '-z', '--stdin'], { ...LOOK, input: joinZ(paths) });
+  };
+  const listing = await git.run(['diff-files', '--name-status', '-z', '--ignore-submodules=all'], LOOK);
+  const [gone, edited]: [string[], string[]] = [[], []];
+  for (const [, letter, path = ''] of listing.matchAll(/(\w)\0([^\0]+)\0/g)) {
+    const found = files.stat(decodePath(path));
+    (letter === 'D' || (found && !found.isFile() && !found.isSymbolicLink()) ? gone : edited).push(path);
+  }
+  await update(['--force-remove'], gone);
+  const untracked = splitZ(await git.run(['ls-files', '--others', '--exclude-standard', '-z'], LOOK));
+  await update(['--add', '--remove', '--replace'], [...edited, ...untracked.filter((path) => !path.endsWith('/'))]);
+  return git.run(['write-tree', '--missing-ok']);
+}
+
+async function* stream(gitDir: string, args: string[]): AsyncGenerator<string> {
+  const settings = ['-c', 'core.fsmonitor=false', '-c', 'core.quotePath=false'];
+  const child = start(
+    ['git', `--git-dir=${gitDir}`, ...settings, ...DIFF_TREE, '--find-renames', '--no-color', ...args],
+    ['ignore', 'pipe', 'pipe'],
+    {
+      cwd: gitDir,
+      env: {
+        GIT_WORK_TREE: undefined,
+        GIT_INDEX_FILE: undefined,
+        GIT_COMMON_DIR: undefined,
+        GIT_OBJECT_DIRECTORY: undefined,
+      },
+    },
+  );
+  let stderr = '';
+  child.stderr?.on('data', (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
+  try {
+    if (child.stdout) yield* child.stdout.setEncoding('utf8') as AsyncIterable<string>;
+    const ending = await child.ended;
+    if (ending.exitCode !== 0) throw programFailed('git diff-tree', { ...ending, stdout: '', stderr });
+  } finally {
+    child.kill();
+  }
+}

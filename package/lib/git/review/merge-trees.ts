@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { makeFolder, removeTree } from '../../host/files.ts';
+import { programFailed } from '../../host/process.ts';
+import type { Checkout } from '../checkout.ts';
+import { gitIn, readSettings, splitZ, type Setting } from '../command.ts';
+import { withScratch } from './scratch.ts';
+
+export type Merged = { tree: string } | { conflicts: string[] };
+
+/** A three-way merge of commits or trees. */
+export type MergeTrees = (bases: readonly string[], ours: string, theirs: string) => Promise<Merged>;
+
+const TEXT_MERGE = 'git merge-file --quiet %A %O %B';
+
+/**
+ * Merges in an empty folder, where git writes only the files that differ. No filter or merge driver runs, since
+ * either could be one of those files. The repository gains objects, and nothing else.
+ */
+export async function withMerger<T>(
+  checkout: Checkout,
+  head: string,
+  use: (merge: MergeTrees) => Promise<T>,
+): Promise<T> {
+  const known = await readSettings(checkout.commonDir);
+  const settings = known.flatMap(([key]): Setting[] => (/^merge\..+\.driver$/s.test(key) ? [[key, TEXT_MERGE]] : []));
+  const env = { GIT_OBJECT_DIRECTORY: join(checkout.commonDir, 'objects') };
+  return withScratch(checkout, { head, attributes: '-filter !working-tree-encoding', settings }, async (gitDir) => {
+    const files = join(gitDir, 'files');
+    const git = await gitIn(gitDir, files, known);
+    return use(async (bases, ours, theirs) => {
+      await Promise.all([removeTree(files), removeTree(join(gitDir, 'index'))]);
+      makeFolder(files);
+      await git.run(['read-tree', ours], { env });
+      const result = await git.attempt(['merge-recursive', ...bases, '--', ours, theirs], { env });
+      if (result.exitCode === 0) return { tree: await git.run(['write-tree'], { env }) };
+      if (result.exitCode !== 1) throw programFailed('git merge-recursive', result);
+      const unmerged = splitZ(await git.run(['ls-files', '--unmerged', '-z'], { env }));
+      return { conflicts: [...new Set(unmerged.map((row) => row.slice(row.indexOf('\t') + 1)))] };
+    });
+  });
+}

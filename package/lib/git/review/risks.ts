@@ -1,0 +1,110 @@
+import { isAbsolute, posix, relative, resolve } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { readSettings, settingOf, splitZ, type Git } from '../command.ts';
+import { GITLINK_MODE } from '../index-file.ts';
+import type { Repository } from '../repository.ts';
+import { LINK_MODE, listChanges, type Change } from './changes.ts';
+import { folded, trustReason } from './trusted-paths.ts';
+
+/** A changed file that the host would run or trust. */
+export interface Risk {
+  path: string;
+  reason: string;
+}
+
+interface Link {
+  /** Both are folded, and start at the project's root. */
+  path: string;
+  target: string;
+}
+
+export const NESTED_REPOSITORY = 'nested repository';
+const MAX_NAMES = 64;
+
+export async function findRisks(git: Git, repository: Repository, from: string, to: string): Promise<Risk[]> {
+  const [changes, { links, folders }, hooks] = await Promise.all([
+    listChanges(git, from, to),
+    survey(git, to),
+    hooksFolder(repository),
+  ]);
+  const reasonFor = async (change: Change): Promise<string | undefined> => {
+    const path = folded(change.path);
+    const isLink = change.mode === LINK_MODE;
+    if (change.mode === GITLINK_MODE) return NESTED_REPOSITORY;
+    const names = namesOf(path, links);
+    const reason = names.map((name) => trustReason(name, isLink, hooks)).find(Boolean);
+    if (reason) return reason;
+    if (names.some((name) => posix.basename(name) === 'package.json') && (isLink || (await scriptsDiffer(git, change))))
+      return 'package scripts';
+    if (isLink && links.some((link) => link.path === path && /^(\/|[a-z]:|(\.\.|\.git)(\/|$))/.test(link.target)))
+      return 'link out of the project';
+    return folders.some((folder) => path === `${folder}/head` || path === `${folder}/config`)
+      ? NESTED_REPOSITORY
+      : undefined;
+  };
+  const risks: Risk[] = [];
+  for (const change of changes) {
+    const reason = await reasonFor(change);
+    if (reason) risks.push({ path: change.path, reason });
+  }
+  return risks;
+}
+
+async function hooksFolder({ commonDir, root }: Repository): Promise<string | undefined> {
+  const setting = settingOf(await readSettings(commonDir), 'core.hookspath');
+  const path = setting && relative(root, resolve(root, setting));
+  return path && !isAbsolute(path) ? folded(path) : undefined;
+}
+
+/** The tree's links, and its folders that git would take for bare repositories. */
+async function survey(git: Git, tree: string): Promise<{ links: Link[]; folders: string[] }> {
+  const entries = splitZ(await git.run(['ls-tree', '-r', '-t', '-z', '--full-tree', tree])).map((row) => {
+    const tab = row.indexOf('\t');
+    const [mode, , id] = row.slice(0, tab).split(' ');
+    return { mode, id, path: folded(row.slice(tab + 1)) };
+  });
+  const paths = new Set(entries.map(({ path }) => path));
+  const has = (folder: string, ...names: string[]) => names.every((name) => paths.has(`${folder}/${name}`));
+  const folders = [...paths]
+    .flatMap((path) => (path.endsWith('/head') ? [posix.dirname(path)] : []))
+    .filter((folder) => has(folder, 'objects', 'refs') || has(folder, 'commondir'));
+
+  const linkEntries = entries.filter(({ mode }) => mode === LINK_MODE);
+  const input = linkEntries.map(({ id }) => `${id}\n`).join('');
+  const batch = input && (await git.run(['cat-file', '--batch=%(objectsize)'], { input, encoding: 'latin1' }));
+  let at = 0;
+  const links = linkEntries.map(({ path }) => {
+    const start = batch.indexOf('\n', at) + 1;
+    const end = start + Number(batch.slice(at, start));
+    at = end + 1;
+    const target = folded(Buffer.from(batch.slice(start, end), 'latin1').toString());
+    const isRooted = /^(\/|[a-z]:)/.test(target);
+    return { path, target: isRooted ? target : posix.join(posix.dirname(path), target, '.') };
+  });
+  return { links, folders };
+}
+
+/** The path, and the others by which links lead to the same file. */
+function namesOf(path: string, links: readonly Link[]): string[] {
+  const names = new Set([path]);
+  for (const name of names) {
+    if (names.size > MAX_NAMES) break;
+    for (const link of links) {
+      if (`${name}/`.startsWith(`${link.target}/`)) names.add(link.path + name.slice(link.target.length));
+      else if (link.target === '.' && name === path) names.add(`${link.path}/${name}`);
+    }
+  }
+  return [...names];
+}
+
+/** A manifest that we cannot read counts as changed. */
+async function scriptsDiffer(git: Git, { before, after }: Change): Promise<boolean> {
+  const scriptsIn = async (id: string | undefined): Promise<unknown> => {
+    const text = id ? await git.run(['cat-file', 'blob', id]) : '{}';
+    return (JSON.parse(text.replace(/^\ufeff/, '')) as { scripts?: unknown }).scripts ?? {};
+  };
+  return Promise.all([scriptsIn(before), scriptsIn(after)]).then(
+    ([old, now]) => !isDeepStrictEqual(old, now),
+    () => true,
+  );
+}

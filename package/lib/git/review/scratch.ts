@@ -1,0 +1,46 @@
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { makeFolder, readText, removeTree } from '../../host/files.ts';
+import type { Checkout } from '../checkout.ts';
+import type { Setting } from '../command.ts';
+import { formatGitconfig } from '../gitconfig.ts';
+import { formatSettings } from '../private-repository.ts';
+
+interface ScratchOptions {
+  /** Any commit of the repository. It becomes HEAD. */
+  head: string;
+  /** Attributes for every path. They outrank each .gitattributes file. */
+  attributes: string;
+  settings?: readonly Setting[];
+}
+
+/** A throw-away git directory with the repository's objects and settings, and an index and attributes of its own. */
+export async function withScratch<T>(
+  { stateDir, commonDir }: Checkout,
+  { head, attributes, settings = [] }: ScratchOptions,
+  use: (gitDir: string) => Promise<T>,
+): Promise<T> {
+  const path = mkdtempSync(join(makeFolder(join(stateDir, 'scratch')), 'review-'));
+  try {
+    for (const name of ['refs', 'info', 'objects/info']) mkdirSync(join(path, name), { recursive: true });
+    const shallow = readText(join(commonDir, 'shallow'));
+    const files = {
+      HEAD: `${head}\n`,
+      config: formatGitconfig([
+        ...formatSettings(head),
+        ['include.path', join(commonDir, 'config')],
+        ['core.bare', 'false'],
+        ['core.sparseCheckout', 'false'],
+        ...settings,
+      ]),
+      'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
+      'info/attributes': `* ${attributes}\n`,
+      'info/exclude': readText(join(commonDir, 'info/exclude')) ?? '',
+      ...(shallow && { shallow }),
+    };
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(path, name), content);
+    return await use(path);
+  } finally {
+    await removeTree(path);
+  }
+}

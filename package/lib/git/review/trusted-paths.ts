@@ -1,0 +1,78 @@
+/** Paths that programs on the host run or obey. Each matches in any folder, and so does whatever is below it. */
+const TRUSTED_PATHS: Record<string, readonly string[]> = {
+  'git hook': [
+    '.husky',
+    '.githooks',
+    '.git-hooks',
+    '.lefthook',
+    ...['lefthook', '.lefthook', 'lefthook-local', '.pre-commit-config'].flatMap((name) => [
+      `${name}.yml`,
+      `${name}.yaml`,
+    ]),
+    'lefthook.toml',
+    'lefthook.json',
+  ],
+  'git settings': ['.gitattributes', '.gitmodules', '.lfsconfig'],
+  'shell environment': ['.envrc', '.envrc.local', 'mise.toml', '.mise.toml'],
+  'package manager settings': ['.npmrc', '.yarnrc', '.yarnrc.yml', '.pnpmfile.cjs'],
+  'editor tasks or settings': [
+    '.vscode/tasks.json',
+    '.vscode/launch.json',
+    '.vscode/settings.json',
+    '.vscode/mcp.json',
+    '.idea',
+    '.run',
+    '.zed',
+    '.devcontainer',
+    '.devcontainer.json',
+    '.exrc',
+    '.nvim.lua',
+    '.dir-locals.el',
+  ],
+  'CI workflow': [
+    '.github/workflows',
+    '.github/actions',
+    '.gitlab-ci.yml',
+    '.circleci',
+    '.buildkite',
+    '.forgejo/workflows',
+    '.gitea/workflows',
+    '.travis.yml',
+    'azure-pipelines.yml',
+    'bitbucket-pipelines.yml',
+    'jenkinsfile',
+  ],
+  'agent hooks or settings': [
+    '.claude',
+    '.codex',
+    '.gemini',
+    '.opencode',
+    'opencode.json',
+    'opencode.jsonc',
+    '.pi',
+    '.cursor',
+    '.github/hooks',
+    '.mcp.json',
+  ],
+  'sandbox settings': ['.agents/.airc.json'],
+};
+
+/** One spelling for all the names that macOS or Windows would take for the same file. */
+export const folded = (path: string): string =>
+  path
+    .normalize('NFKC')
+    .replace(/\p{Cf}/gu, '')
+    .toUpperCase()
+    .toLowerCase()
+    .replaceAll('\\', '/')
+    .replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, '');
+
+/** Why the host trusts a folded path, if it does. A link counts too when it stands for a folder on the way to one. */
+export function trustReason(path: string, isLink: boolean, hooksFolder: string | undefined): string | undefined {
+  const matches = (trusted: string) =>
+    `/${path}/`.includes(`/${trusted}/`) ||
+    (isLink && (trusted.startsWith(`${path}/`) || trusted.startsWith(`${path.split('/').at(-1)}/`)));
+  if (hooksFolder && matches(hooksFolder)) return 'git hook';
+  if (path.endsWith('.code-workspace')) return 'editor tasks or settings';
+  return Object.entries(TRUSTED_PATHS).find(([, paths]) => paths.some(matches))?.[0];
+}

@@ -1,0 +1,41 @@
+import { existsSync } from 'node:fs';
+import { branchRef } from '../../git/checkout.ts';
+import { gitAt } from '../../git/command.ts';
+import { shortRef } from '../../git/ref-names.ts';
+import { baseTip, commitOf } from '../../git/review/history.ts';
+import { withLiveDiff, type LiveDiff } from '../../git/review/live-diff.ts';
+import type { Risk } from '../../git/review/risks.ts';
+import { SandboxError } from '../../host/errors.ts';
+import { printable } from '../../host/text.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { repositoryGone, syncQuietly } from '../sync.ts';
+
+/** Everything since the merge base with the sandbox's base. Needs no container. */
+export async function withDiff<T>(
+  sandbox: Sandbox,
+  use: (diff: LiveDiff, mergeBase: string) => Promise<T>,
+): Promise<T> {
+  const { checkout, record } = sandbox;
+  if (!existsSync(checkout.commonDir)) throw repositoryGone(sandbox);
+  await syncQuietly(sandbox, { running: false });
+  const git = gitAt(checkout.commonDir);
+  const tip = (await commitOf(git, branchRef(checkout))) ?? record.origin.start;
+  const from = await git.ask(['merge-base', await baseTip(git, record.base), tip]);
+  if (from) return withLiveDiff(checkout, { from, tip }, (diff) => use(diff, from));
+  throw new SandboxError('UNRELATED', `${record.branch} and ${shortRef(record.base.ref)} have no commit in common.`, {
+    next: 'In a shallow clone, fetch more history first: git fetch --unshallow',
+  });
+}
+
+/** The user's pager as git chooses it, if they want one. */
+export async function pagerOf({ checkout }: Sandbox): Promise<string | undefined> {
+  const pager = await gitAt(checkout.commonDir).ask(['var', 'GIT_PAGER']);
+  return pager && pager !== 'cat' && process.platform !== 'win32' ? pager : undefined;
+}
+
+/** Never cut short: the one that is left out could be the one that matters. */
+export const describeRisks = (risks: readonly Risk[]): string =>
+  [
+    'Changed files that the host would run or trust:',
+    ...risks.map(({ path, reason }) => `  ${printable(path)} (${reason})`),
+  ].join('\n');
