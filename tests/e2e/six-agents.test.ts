@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 
+import { AGENTS } from '../../package/lib/agent-clients/registry.ts';
 import { expectCommitOnHost, expectSuccess } from '../support/checks.ts';
 import { building, engine } from '../support/engine.ts';
 import { startMockModel } from '../support/mock-model.ts';

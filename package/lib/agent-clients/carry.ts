@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync, type Stats } from 'node:fs';
-import { join, posix, resolve } from 'node:path';
-import { hasCode } from '../host/errors.ts';
+import { isAbsolute, join, posix, resolve } from 'node:path';
+import { hasCode, SandboxError } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { filesBelow, look, MAX_FILE_BYTES, unlessUnreadable, UNREADABLE, type Source } from '../host/linked-files.ts';
 import type { Host } from '../host/paths.ts';
+import { crossed, follow } from '../host/route.ts';
 import { sha256 } from '../host/text.ts';
 import type { AgentAdapter, CarriedSettings } from './adapter.ts';
 import { allowedKeys, carryKeys, hostOnlyKeys, type Setting } from './carry-keys.ts';
@@ -26,10 +27,19 @@ const hostPath = (host: Host, agent: AgentAdapter, path: string): string =>
 const stampOf = ({ ino, size, mtimeMs, ctimeMs }: Stats) => `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 
 /** Brings the agent's home up to date, changing `carried` to match. With nothing new on the host it only calls stat. */
-export function carrySettings(host: Host, agent: AgentAdapter, home: HostileFolder, carried: Carried): string[] {
+export function carrySettings(
+  host: Host,
+  agent: AgentAdapter,
+  home: HostileFolder,
+  carried: Carried,
+  writable: readonly string[],
+): string[] {
   const entries = [...agent.carry.files, ...(agent.carry.namedFiles?.(host) ?? [])];
   const roots = entries.map((entry) => (typeof entry === 'string' ? { from: entry, to: entry } : entry));
-  const { sources, warnings } = filesBelow(roots.map(({ from, to }) => ({ from: hostPath(host, agent, from), to })));
+  const { sources, warnings } = filesBelow(
+    roots.map(({ from, to }) => ({ from: hostPath(host, agent, from), to })),
+    { writable },
+  );
   const guarded = (name: string, work: () => void) => {
     try {
       work();
@@ -45,8 +55,13 @@ export function carrySettings(host: Host, agent: AgentAdapter, home: HostileFold
     const { name, place, stamp, read } = settingsSource(host, agent, settings);
     const last = (carried.keys[`${name} ${settings.to}`] ??= { stamp: '', digests: {} });
     if (stamp === last.stamp) continue;
-    last.stamp = stamp;
-    guarded(place, () => carryKeys(settings, read(), home, last.digests));
+    guarded(place, () => {
+      const route = stamp && isAbsolute(place) && follow(place);
+      if (route && crossed(route, writable))
+        throw new SandboxError('UNSAFE_PATH', 'It lies where a sandbox can write.');
+      carryKeys(settings, read(), home, last.digests);
+      last.stamp = stamp;
+    });
   }
   return warnings;
 }

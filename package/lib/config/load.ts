@@ -22,7 +22,7 @@ const USER_ONLY_KEYS = ['proxy', 'registryAuth'] as const satisfies (keyof Sandb
 /** The user's settings with the repository's on top. Neither file has to exist. */
 export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   const user = readLayer(join(host.stateRoot, 'config.json'));
-  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(repoRoot, user);
+  const repo = repoRoot === undefined ? undefined : readRepositoryLayer(host, repoRoot, user);
   return {
     project: repo?.project ?? user.project,
     sandbox: {
@@ -35,12 +35,12 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
   };
 }
 
-function readRepositoryLayer(repoRoot: string, user: Layer) {
+function readRepositoryLayer({ home }: Host, repoRoot: string, user: Layer) {
   const layer = readLayer(join(repoRoot, '.agents', '.airc.json'));
   refuseUserOnlyKeys(layer, user.file);
   return {
     ...layer,
-    requests: [...trustRequests(layer.sandbox, repoRoot), ...hostRequests(layer.sandbox, user.sandbox, repoRoot)],
+    requests: [...trustRequests(layer.sandbox, repoRoot), ...hostRequests(layer.sandbox, user.sandbox, repoRoot, home)],
   };
 }
 

@@ -44,11 +44,26 @@ export function trustRequests(
 }
 
 /** What it asks of the user's files and logins. */
-export function hostRequests(repository: SandboxSettings, user: SandboxSettings, repoRoot: string): TrustRequest[] {
-  const { mounts, copy, customTools, github, logins } = repository;
+export function hostRequests(
+  repository: SandboxSettings,
+  user: SandboxSettings,
+  repoRoot: string,
+  home: string,
+): TrustRequest[] {
+  const { mounts, copy, customTools, github, logins, cache, tools } = repository;
   // A link in the repository can lead anywhere, and a commit can turn it: the user approves where it leads.
-  const real = (path: string) =>
-    /^~(\/|$)/.test(path) ? path : (realPath(resolve(repoRoot, path)) ?? resolve(repoRoot, path));
+  const real = (written: string) => {
+    const path = resolve(
+      repoRoot,
+      written.replace(/^~(?=\/|$)/, () => home),
+    );
+    const end = realPath(path) ?? path;
+    return end === path && written.startsWith('~') ? written : end;
+  };
+  // The user's own tools that only the repository switches on.
+  const woken = (user.customTools ?? []).filter(
+    ({ id }) => tools?.includes(id) && !user.tools?.includes(id) && !customTools?.some((tool) => tool.id === id),
+  );
   // The user's own relative source starts in the repository too, so a link there is the repository's request.
   const top = realPath(repoRoot) ?? repoRoot;
   const diverted = (user.mounts ?? []).filter(({ source }) => {
@@ -63,8 +78,10 @@ export function hostRequests(repository: SandboxSettings, user: SandboxSettings,
       ]),
     ),
     ...(copy ?? []).map((path) => request(`copy.${path}`, `Copy in your file ${real(path)}`, real(path))),
-    ...(customTools ?? []).map((tool) => customToolRequest(tool, real)),
+    ...[...woken, ...(customTools ?? [])].map((tool) => customToolRequest(tool, real)),
   ];
+  if (cache && user.cache === false)
+    requests.push(request('cache', 'Share a package cache among its sandboxes', cache));
   if (github && user.github === false) requests.push(request('github', 'Use your GitHub token', github));
   if (logins && LOGIN_MODES.indexOf(logins) > LOGIN_MODES.indexOf(user.logins ?? 'lend')) {
     requests.push(

@@ -1,6 +1,7 @@
-import { readdirSync, statSync, type Stats } from 'node:fs';
-import { join } from 'node:path';
+import { lstatSync, readdirSync, statSync, type Stats } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { hasCode } from './errors.ts';
+import { crossed, follow } from './route.ts';
 
 // The user's own files, for copying into a sandbox. Links are followed, so the copy holds their targets and no more.
 
@@ -27,16 +28,36 @@ export function unlessUnreadable<T>(read: () => T): T | undefined {
 export const look = (path: string): Stats | undefined =>
   unlessUnreadable(() => statSync(path, { throwIfNoEntry: false }));
 
+export interface Distrust {
+  /** Folders that a sandbox can write. Nothing is read in or through them: it could have put a link to anything there. */
+  writable: readonly string[];
+  /** A folder whose links are somebody else's choice, such as a cloned repository. */
+  foreign?: string;
+}
+
 /** The files at or below each `from`, by their places below `to`. Where two lead to one place, the first wins. */
-export function filesBelow(roots: readonly { from: string; to: string }[]): {
-  sources: Map<string, Source>;
-  warnings: string[];
-} {
+export function filesBelow(
+  roots: readonly { from: string; to: string }[],
+  { writable, foreign }: Distrust,
+): { sources: Map<string, Source>; warnings: string[] } {
   const sources = new Map<string, Source>();
   const warnings: string[] = [];
   let totalBytes = 0;
-  const visit = (path: string, target: string, ancestors: readonly string[]): void => {
-    const stats = look(path);
+  const visit = (named: string, target: string, ancestors: readonly string[]): void => {
+    const found = unlessUnreadable(() => lstatSync(named, { throwIfNoEntry: false }));
+    const isRoot = ancestors.length === 0;
+    const mayLeadAway = isRoot || found?.isSymbolicLink();
+    const route =
+      found && (mayLeadAway ? unlessUnreadable(() => follow(named)) : { end: named, through: [dirname(named)] });
+    if (!route) return;
+    const exposed = crossed(route, [...writable, ...(foreign && mayLeadAway && !isRoot ? [foreign] : [])]);
+    if (exposed) {
+      if (warnings.length === 0)
+        warnings.push(`${named} was not brought in: the way to it leads through ${exposed}, which others can change.`);
+      return;
+    }
+    const path = route.end;
+    const stats = mayLeadAway ? look(path) : found;
     if (stats?.isDirectory()) {
       const identity = `${stats.dev} ${stats.ino}`;
       if (ancestors.includes(identity) || ancestors.length > MAX_DEPTH) return;

@@ -24,7 +24,7 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
     });
     if (containerRecord(spec).digest === record.container.digest) return '';
     const what = image === record.container.image ? 'mounts or variables' : 'image';
-    return `The config now asks for a different container than ${record.branch} has (its ${what}). To apply it, keeping files, commits and conversations: ai sandbox start --recreate ${sandbox.ref}`;
+    return `The config now asks for a different container than ${record.branch} has (its ${what}). To apply it, keeping the worktree, commits and conversations but not volumes: ai sandbox start --recreate ${sandbox.ref}`;
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
     const next = hasCode(error, 'UNTRUSTED') ? 'To review them: ai sandbox trust' : '';

@@ -3,6 +3,7 @@ import { join, posix } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import { listFolder, lstat, makeFolder, realPath, writeAtomic } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
+import { crossed, follow } from '../host/route.ts';
 
 const MAX_DEPTH = 32;
 const MAX_ENTRIES = 5000;
@@ -15,6 +16,8 @@ export interface SnapshotRequest {
   protectedPaths: readonly string[];
   /** Sandboxes write below it and could plant links there, so no link is followed into it. */
   stateRoot: string;
+  /** Nor through these, which this sandbox can write. */
+  writable?: readonly string[];
 }
 
 interface Dotfile {
@@ -48,7 +51,7 @@ export function takeSnapshot(request: SnapshotRequest): { files: string[]; skipp
   return { files: [...files.keys()], skipped };
 }
 
-function gather({ source, protectedPaths, stateRoot }: SnapshotRequest) {
+function gather({ source, protectedPaths, stateRoot, writable = [] }: SnapshotRequest) {
   const files = new Map<string, Dotfile>();
   const skipped: string[] = [];
   const root = realPath(source);
@@ -63,6 +66,8 @@ function gather({ source, protectedPaths, stateRoot }: SnapshotRequest) {
     if (path.includes('\n')) return 'a line break in its name';
     const real = realpathSync.native(join(root, path));
     if (isWithin(state, real) && !isWithin(root, real)) return "a link into the sandboxes' state";
+    if (crossed(follow(join(root, path)) ?? { through: [] }, writable))
+      return 'a link through a folder that a sandbox can write';
     const stats = statSync(real);
     if (stats.isDirectory()) {
       if (ancestors.includes(real)) return 'a loop of links';

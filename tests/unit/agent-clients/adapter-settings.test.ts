@@ -82,7 +82,7 @@ test("OpenCode's variables pass the allow-list too, and go when the host drops t
     OPENCODE_CONFIG: world.write('own.jsonc', '{"model": "a/file", "small_model": "a/small", /* Mine */}'),
   });
   const carried = { files: {}, keys: {} };
-  expect(carrySettings(host, opencode, home, carried)).toEqual([]);
+  expect(carrySettings(host, opencode, home, carried, [])).toEqual([]);
   expect(inside(world, 'overrides.json')).toEqual({
     model: 'a/text',
     small_model: 'a/small',
@@ -92,7 +92,7 @@ test("OpenCode's variables pass the allow-list too, and go when the host drops t
     'mcp in OPENCODE_CONFIG_CONTENT',
     'provider.a.options.apiKey in OPENCODE_CONFIG_CONTENT',
   ]);
-  carrySettings({ ...host, env: {} }, opencode, home, carried);
+  carrySettings({ ...host, env: {} }, opencode, home, carried, []);
   expect(inside(world, 'overrides.json')).toEqual({});
 });
 
@@ -100,7 +100,7 @@ test("Pi's commands stay out, at any depth", ({ world }) => {
   const mine = { baseUrl: URL, apiKey: '!pass show key', models: [{ id: 'a', headers: { token: '!token' } }] };
   world.write(MODELS_JSON, JSON.stringify({ providers: { mine } }));
   const { host, home } = contextOf(world, pi);
-  carrySettings(host, pi, home, { files: {}, keys: {} });
+  carrySettings(host, pi, home, { files: {}, keys: {} }, []);
   expect(inside(world, 'models.json')).toEqual({ providers: { mine: { baseUrl: URL } } });
   expect(leftOut(host, pi)).toEqual(['providers.mine.apiKey in models.json', 'providers.mine.models in models.json']);
 });

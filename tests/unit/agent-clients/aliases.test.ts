@@ -111,7 +111,8 @@ describe.for([
     const standIn = '#!/bin/sh\nprintf "%s|" "${0##*/}" "$@"\nexit 7\n';
     for (const name of ['ai', 'claude', 'codex']) world.write(`stand-ins/${name}`, standIn, 0o755);
     if (hasEntry) world.write('entry', '');
-    world.write('aliases.sh', BLOCK.replaceAll('/sandbox/host/entry', 'entry'));
+    world.write('run-agent', 'shift 3; exec "$@"');
+    world.write('aliases.sh', BLOCK.replaceAll('/sandbox/host/', ''));
     const olderAliases = "alias cy='echo old' ai='echo old' claude='echo old'";
     const script = world.write(
       'script',

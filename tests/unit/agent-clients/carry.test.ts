@@ -23,7 +23,10 @@ const agent = {
 function carrier(world) {
   mkdirSync(join(world.home, 'inside'));
   const carried = { files: {}, keys: {} };
-  return () => carrySettings({ home: world.home }, agent, new HostileFolder(join(world.home, 'inside')), carried);
+  return () =>
+    carrySettings({ home: world.home }, agent, new HostileFolder(join(world.home, 'inside')), carried, [
+      join(world.home, 'mounted'),
+    ]);
 }
 
 test("files follow the host's until they are changed inside", ({ world }) => {
@@ -84,6 +87,16 @@ test('a * within a key stands for any text', ({ world }) => {
   const carry = { ...agent.carry, settings: [{ ...settings, keys: ['pin*Effort'] }] };
   mkdirSync(join(world.home, 'inside'));
   const home = new HostileFolder(join(world.home, 'inside'));
-  carrySettings({ home: world.home }, { ...agent, carry }, home, { files: {}, keys: {} });
+  carrySettings({ home: world.home }, { ...agent, carry }, home, { files: {}, keys: {} }, []);
   expect(JSON.parse(world.read('inside/settings.json'))).toEqual({ pinOneEffort: 1, pinEffort: 2 });
+});
+
+test('a link in a folder that the sandbox can write brings nothing in', ({ world }) => {
+  const carry = carrier(world);
+  world.write('host/RULES.md', 'rules');
+  world.write('mounted/skills/own', '');
+  symlinkSync(world.write('secret', 'key'), join(world.home, 'mounted/skills/planted'));
+  symlinkSync(join(world.home, 'mounted/skills'), join(world.home, 'host/skills'));
+  expect(carry()).toEqual([expect.stringContaining('which others can change')]);
+  expect(existsSync(join(world.home, 'inside/skills'))).toBe(false);
 });

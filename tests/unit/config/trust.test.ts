@@ -1,3 +1,4 @@
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { riskOf } from '../../../package/lib/config/env-risk.ts';
@@ -12,6 +13,19 @@ const pendingKeys = (world: World, sandbox: object, repoKey = '/a/.git') =>
   pendingRequests(hostOf(world), repoKey, requestsOf(world, sandbox)).map(({ key }) => key);
 
 describe('requests', () => {
+  test('name where a link below the home leads', ({ world }) => {
+    symlinkSync(world.bin, join(world.home, 'link'));
+    expect(requestsOf(world, { mounts: [{ source: '~/link', target: '/a' }] })).toMatchObject([
+      { description: `Read your folder ${world.bin}` },
+    ]);
+  });
+
+  test('include what the user has left off, and the repository turns on', ({ world }) => {
+    const user = { sandbox: { cache: false, customTools: [{ id: 'mine', install: { type: 'npm', cmd: 'mine' } }] } };
+    const { requests } = load(world, { user, repo: { sandbox: { cache: true, tools: ['mine'] } } });
+    expect(requests.map(({ key }) => key)).toEqual(['customTools.mine', 'cache']);
+  });
+
   test('lists what the repository asks for', ({ world }) => {
     world.write(join(repoOf(world), 'Dockerfile'), 'FROM scratch');
     const env = ['NPM_TOKEN', 'NODE_ENV=test', 'BASH_ENV=x.sh', 'HTTPS_PROXY=http://u:pw@p.test:81', 'A_TOKEN=hush'];

@@ -9,7 +9,7 @@ import { HostileFolder } from '../../host/hostile.ts';
 import { filesBelow } from '../../host/linked-files.ts';
 import { INSIDE } from '../../host/paths.ts';
 import { shellWord } from '../../host/text.ts';
-import { hostPath } from '../mounts/sources.ts';
+import { hostPath, writableBy } from '../mounts/sources.ts';
 import type { Sandbox } from '../sandbox.ts';
 
 const STAGING = 'tool-seeds';
@@ -30,6 +30,7 @@ export function preSeed(sandbox: Sandbox, tool: CustomTool): void {
   ].filter(({ to }) => !state.stat(to));
   const { sources, warnings } = filesBelow(
     seeds.map(({ from, to }) => ({ from: hostPath({ host, repository }, from), to: posix.normalize(to) })),
+    { writable: writableBy(sandbox), foreign: repository.root },
   );
   for (const warning of warnings) reporter.warn(warning);
 

@@ -6,6 +6,7 @@ import { INSIDE, withTilde } from '../../host/paths.ts';
 import { listed } from '../../host/text.ts';
 import { agentsOf } from '../agents.ts';
 import { takeSnapshot } from '../dotfiles-snapshot.ts';
+import { writableBy } from '../mounts/sources.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
 
@@ -32,7 +33,13 @@ export const dotfiles: Feature = {
     const { paths, context } = sandbox;
     const { stateRoot, home } = context.host;
     const source = join(stateRoot, 'dotfiles');
-    const request = { source, target: paths.dotfiles, protectedPaths: protectedPaths(sandbox), stateRoot };
+    const request = {
+      source,
+      target: paths.dotfiles,
+      protectedPaths: protectedPaths(sandbox),
+      stateRoot,
+      writable: writableBy(sandbox),
+    };
     await withLock(join(paths.state, 'dotfiles.lock'), async () => {
       const { files, skipped } = takeSnapshot(request);
       writeIfChanged(join(paths.host, 'dotfiles.list'), files.map((path) => `${path}\n`).join(''));

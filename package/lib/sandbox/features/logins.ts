@@ -48,6 +48,13 @@ export const logins: Feature = {
     };
   },
 
+  async remove(sandbox) {
+    if (sandbox.settings.logins !== 'share') return;
+    // A renewal inside may have left the only working refresh token there.
+    const update = await updateLogins(sandbox, { variables: givenVariables(sandbox), maxAgeMs: 0, insist: true });
+    for (const warning of warningsOf(update)) sandbox.context.reporter.warn(warning);
+  },
+
   purge({ host, reporter }) {
     for (const { id, name } of AGENTS.filter((agent) => lstat(backupPath(host, agent.id)))) {
       rmSync(backupPath(host, id));

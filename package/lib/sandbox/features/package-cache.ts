@@ -1,3 +1,4 @@
+import type { Repository } from '../../git/repository.ts';
 import { INSIDE, type Host } from '../../host/paths.ts';
 import { sha256 } from '../../host/text.ts';
 import { CACHE_FOLDER } from '../mounts/targets.ts';
@@ -6,16 +7,17 @@ import type { Feature } from './feature.ts';
 /** Begins the name of every cache volume of one state folder. */
 export const cachePrefix = (stateRoot: string): string => `ai-sandbox-cache-${sha256(stateRoot).slice(0, 12)}-`;
 
-const cacheVolume = ({ stateRoot, uid, gid }: Host, project: string): string =>
-  `${cachePrefix(stateRoot)}${project}-${uid}-${gid}`;
+/** Any repository can give itself another's project name, so that alone must not lead to its cache. */
+const cacheVolume = ({ stateRoot, uid, gid }: Host, project: string, { commonDir }: Repository): string =>
+  `${cachePrefix(stateRoot)}${project}-${sha256(commonDir).slice(0, 8)}-${uid}-${gid}`;
 
 /** One volume for the downloads of all of a project's sandboxes. */
 export const packageCache: Feature = {
-  plan({ host, project, settings }) {
+  plan({ host, project, repository, settings }) {
     // Left to itself, pnpm puts its store on the project's own disk, which here means in the worktree.
     if (!settings.cache) return { env: { pnpm_config_store_dir: `${INSIDE.home}/.local/share/pnpm/store` } };
     return {
-      volumes: [{ name: cacheVolume(host, project), target: CACHE_FOLDER }],
+      volumes: [{ name: cacheVolume(host, project, repository), target: CACHE_FOLDER }],
       env: {
         NPM_CONFIG_CACHE: `${CACHE_FOLDER}/npm`,
         pnpm_config_store_dir: `${CACHE_FOLDER}/pnpm/store`,
@@ -26,8 +28,8 @@ export const packageCache: Feature = {
     };
   },
 
-  async purge({ host, reporter }, { project, provider }) {
-    const name = cacheVolume(host, project);
+  async purge({ host, reporter }, { project, repository, provider }) {
+    const name = cacheVolume(host, project, repository);
     if (await provider.removeVolume(name)) reporter.info(`Removed the package cache of ${project}.`);
     else reporter.warn(`The package cache of ${project} stays, because a container still uses its volume ${name}.`);
   },

@@ -1,9 +1,10 @@
-import { readlinkSync } from 'node:fs';
-import { dirname, join, parse, resolve, sep } from 'node:path';
+import { dirname, join, parse, resolve } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
 import { lstat, realPath } from '../../host/files.ts';
 import { isWithin } from '../../host/paths.ts';
+import { crossed, follow } from '../../host/route.ts';
 import type { Subject } from '../features/feature.ts';
+import type { Sandbox } from '../sandbox.ts';
 
 type Place = Pick<Subject, 'host' | 'repository' | 'settings'>;
 
@@ -42,7 +43,7 @@ export function checkSource(place: Place, { setting, source, writable, allowFile
       'Mount a folder that is apart from it.',
     );
   }
-  const exposed = writableFolders(place).find((folder) => route.through.some((step) => isWithin(folder, step)));
+  const exposed = crossed(route, writableFolders(place));
   if (exposed) {
     throw refusal(
       `the way to it leads through ${exposed}, where a sandbox could put a link to any other folder`,
@@ -62,7 +63,7 @@ export function checkSource(place: Place, { setting, source, writable, allowFile
 export const overlap = (one: string, other: string): boolean => isWithin(one, other) || isWithin(other, one);
 
 /** The host's folders that a sandbox of this repository can write. */
-function writableFolders(place: Place): string[] {
+export function writableFolders(place: Place): string[] {
   const { host, repository, settings } = place;
   const configured = [
     ...settings.mounts.flatMap(({ source, writable }) => (writable ? [source] : [])),
@@ -81,29 +82,5 @@ function writableFolders(place: Place): string[] {
 const plannedRealPath = (path: string): string =>
   realPath(path) ?? join(plannedRealPath(dirname(path)), parse(path).base);
 
-const MAX_LINKS = 40;
-
-/** Resolves a path as the system does, and tells in which folders it looked up a name. Undefined if it is not there. */
-function follow(path: string): { end: string; through: string[] } | undefined {
-  const namesOf = (text: string) => text.slice(parse(text).root.length).split(sep).filter(Boolean);
-  const names = namesOf(path);
-  const through: string[] = [];
-  let end = parse(path).root;
-  let links = 0;
-  for (let name = names.shift(); name !== undefined; name = names.shift()) {
-    through.push(end);
-    const next = join(end, name);
-    const stats = lstat(next);
-    if (!stats || links > MAX_LINKS) return undefined;
-    if (stats.isSymbolicLink()) {
-      const target = readlinkSync(next);
-      links++;
-      names.unshift(...namesOf(target));
-      end = parse(target).root || end;
-    } else {
-      // Only this gives the name's true spelling on a disk that ignores case.
-      end = realPath(next) ?? next;
-    }
-  }
-  return { end, through };
-}
+export const writableBy = ({ context, record, settings }: Sandbox): string[] =>
+  writableFolders({ host: context.host, repository: record.repository, settings });
