@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 const MINUTE = 60_000;
@@ -26,7 +27,7 @@ const endToEnd = (name, engine, files) => ({
 export default defineConfig({
   test: {
     // Tests mostly wait for other processes, so the default of one worker less than there are cores is too few.
-    maxWorkers: '100%',
+    maxWorkers: availableParallelism() + 1,
     projects: [
       {
         test: {

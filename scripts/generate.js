@@ -1,19 +1,24 @@
 // Writes the files that are made from the source: schema.json and the reference part of docs/commands.md.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { basename } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 
 const MARKER = '<!-- The rest is generated from the command table by `npm run generate`. -->\n';
 const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
+/** Node 20 cannot run TypeScript. From within node_modules, the compiled file finds the packages that it imports. */
 async function importSource(path) {
-  const options = { bundle: true, write: false, format: 'esm', platform: 'node', mainFields: ['module', 'main'] };
-  // Commands load lazily, and are not needed here.
-  const { outputFiles } = await build({ ...options, entryPoints: [at(path)], external: ['../../commands/*'] });
-  const prelude = `import{createRequire}from'node:module';const require=createRequire(${JSON.stringify(import.meta.url)});`;
-  return import(
-    `data:text/javascript,${encodeURIComponent(`${prelude}${outputFiles[0].text}\n//# sourceURL=${path}`)}`
-  );
+  const outfile = at(`node_modules/.cache/generate/${basename(path)}.mjs`);
+  await build({
+    entryPoints: [at(path)],
+    outfile,
+    bundle: true,
+    format: 'esm',
+    platform: 'node',
+    packages: 'external',
+  });
+  return import(pathToFileURL(outfile).href);
 }
 
 const { commandReference } = await importSource('package/lib/cli/reference.ts');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { building } from '../support/engine.ts';
 import { detach, enter } from '../support/terminal.ts';
-import { PROJECT_ROOT, slow, test, type World } from '../support/world.ts';
+import { AUTHORITIES, PROJECT_ROOT, slow, test, type World } from '../support/world.ts';
 
 /** A repository of this project's files as they are now, committed or not. Packing in it disturbs no other test. */
 async function copyOfProject(world: World): Promise<string> {
@@ -20,7 +20,9 @@ async function copyOfProject(world: World): Promise<string> {
 /** Installs `spec` as the world's `ai`, and uses it in a clone of the project once the source is gone. */
 async function expectInstallToWork(world: World, source: string, spec: string): Promise<void> {
   rmSync(join(world.bin, 'ai'));
-  await world.must(['npm', 'install', '--global', '--no-audit', `--prefix=${world.root}`, spec], { env: building.env });
+  await world.must(['npm', 'install', '--global', '--no-audit', `--prefix=${world.root}`, spec], {
+    env: { ...building.env, NODE_EXTRA_CA_CERTS: AUTHORITIES },
+  });
   await world.git(world.home, 'clone', source, 'clone');
   rmSync(source, { recursive: true });
   world.cwd = join(world.home, 'clone');

@@ -57,6 +57,13 @@ test('a container that has lost an agent is named as broken, and replaced on req
   expect(await world.json(['start', 'broken', '--recreate'])).toMatchObject({ result: 'recreated' });
 });
 
+test('a new container is refused while a worktree in the old one has uncommitted work', async () => {
+  await world.sh('broken', 'git worktree add -q /tmp/side; touch /tmp/side/draft');
+  world.configure({ volumes: ['scratch'] });
+  expect((await world.ai(['start', 'broken', '--recreate'])).stderr).toContain('uncommitted work in:\n  /tmp/side');
+  world.configure({});
+});
+
 test('prune takes only sandboxes that have lost their container, with the checks of rm', async () => {
   const [clean, dirty] = [await world.create('clean'), await world.create('dirty')];
   await world.sh('clean', commit('kept'));

@@ -16,6 +16,9 @@ export const KEYS = {
   OPENAI_API_KEY: 'made-up-openai-key-0123456789abcdef',
 };
 
+/** The product reads either variable, but the first makes every start of Node 50 ms slower. */
+export const AUTHORITIES = process.env.NODE_EXTRA_CA_CERTS ?? process.env.SSL_CERT_FILE;
+
 const GITCONFIG = `[user]
 \tname = ${IDENTITY.name}
 \temail = ${IDENTITY.email}
@@ -62,7 +65,7 @@ export class World {
   readonly bin = join(this.root, 'bin');
   readonly stateRoot = join(this.home, '.agent-infra');
   readonly env: Record<string, string> = {
-    ...scrubbed(process.env, this.home),
+    ...scrubbed({ ...process.env, NODE_EXTRA_CA_CERTS: undefined, SSL_CERT_FILE: AUTHORITIES }, this.home),
     ...KEYS,
     GIT_CEILING_DIRECTORIES: this.root,
   };

@@ -75,6 +75,8 @@ export interface AgentAdapter {
   /** Its folder on the host. It counts as set up there if that exists. */
   hostHome(host: Host): string;
   carry: Carry;
+  /** The files and folders of a project, in lower case, from which it takes hooks or settings. */
+  projectPaths: readonly string[];
   /** Starts it with no permission prompts. */
   unattended: Argv;
   /** Runs the prompt on stdin to its end, with no permission prompts. */

@@ -33,3 +33,6 @@ export function agentEnv(agents: readonly AgentAdapter[], hostEnv: Host['env']):
   }
   return env;
 }
+
+/** What any agent would obey in a project, whether or not a sandbox has that agent. */
+export const AGENT_PROJECT_PATHS: readonly string[] = AGENTS.flatMap(({ projectPaths }) => projectPaths);

@@ -1,8 +1,11 @@
 import { installPointer } from '../git/pointer.ts';
+import { SandboxError } from '../host/errors.ts';
+import { listed } from '../host/text.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
 import { restart } from './boot.ts';
 import { recordedEngine } from './choose-engine.ts';
+import { unsavedInContainer } from './container-work.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
 import { markCurrent } from './drift.ts';
 import { prepareAgents } from './logins/access.ts';
@@ -44,6 +47,12 @@ export async function replaceContainer(
   const { context, provider } = sandbox;
   const { agents, spec, config } = blueprint;
   const { record: before, settings: settingsBefore } = sandbox;
+  const unsaved = old?.running ? await unsavedInContainer(sandbox) : [];
+  if (unsaved.length > 0) {
+    throw new SandboxError('UNSAVED_WORK', `A new container would lose the uncommitted work in:\n${listed(unsaved)}`, {
+      next: `Commit it, or remove that worktree (ai sandbox enter ${sandbox.ref}). Then try again.`,
+    });
+  }
   const next = { ...before, agents: agents.map(({ id }) => id) };
   await prepareAgents(sandbox, blueprint);
   await provideImage(context, blueprint, { skipRefresh: true });

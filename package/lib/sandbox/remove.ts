@@ -5,16 +5,17 @@ import { keepBranchHistory, rescue, type Rescue } from '../git/rescue.ts';
 import { isInBase } from '../git/review/landed.ts';
 import { isContainedElsewhere } from '../git/status.ts';
 import { sandboxTip, sync } from '../git/sync.ts';
-import { addedWorktrees, findUnsaved } from '../git/unsaved.ts';
+import { findUnsaved } from '../git/unsaved.ts';
 import { deleteBranch } from '../git/worktree.ts';
 import { messageOf, SandboxError } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
-import { INSIDE, isWithin } from '../host/paths.ts';
-import { listed, nonEmptyLines, plural } from '../host/text.ts';
+
+import { listed, plural } from '../host/text.ts';
 import { trace } from '../host/trace.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
+import { unsavedInContainer } from './container-work.ts';
 import { dismantle } from './dismantle.ts';
-import { execIn } from './exec.ts';
+
 import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 import { repositoryGone, syncQuietly } from './sync.ts';
@@ -35,14 +36,14 @@ export interface Removal {
 export async function checkRemovable(
   sandbox: Sandbox,
   options: RemoveOptions,
-  container?: ContainerInfo,
+  { justStopped = false } = {},
 ): Promise<void> {
   if (options.force || sandbox.record.phase !== 'ready') return;
   if (!existsSync(sandbox.checkout.commonDir)) throw repositoryGone(sandbox);
   const unsaved = (
     await Promise.all([
       findUnsaved(sandbox.checkout),
-      unsavedInContainer(sandbox, container),
+      justStopped ? [] : unsavedInContainer(sandbox),
       ...FEATURES.map(async (feature) => (await feature.unsaved?.(sandbox)) ?? []),
     ])
   ).flat();
@@ -59,10 +60,10 @@ export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Remova
     if (!(await settle(sandbox))) return removal;
     const container = await containerToRemove(sandbox, options);
     // A refusal at this point leaves a working agent undisturbed.
-    await checkRemovable(sandbox, options, container);
+    await checkRemovable(sandbox, options);
     if (container) await sandbox.provider.stop(container.id);
     return withLock(sandbox.paths.syncLock, async () => {
-      if (container?.running) await checkRemovable(sandbox, options);
+      if (container?.running) await checkRemovable(sandbox, options, { justStopped: true });
       const hasRepository = existsSync(sandbox.checkout.commonDir);
       if (hasRepository) removal.kept = await collect(sandbox, options);
       sandbox.context.signal.throwIfAborted();
@@ -100,17 +101,6 @@ async function collect(sandbox: Sandbox, { force }: RemoveOptions): Promise<Resc
   if (failed.length > 0 && !force) throw notRescued(sandbox, failed);
   if (failed.length > 0) context.reporter.warn(`Given up:\n${listed(failed)}`);
   return [...(synced?.kept ?? []).map((ref) => ({ ref, gitDir: checkout.commonDir })), ...kept];
-}
-
-/** A worktree added inside, away from ours, is in the container's own layer: only a command inside can look at it. */
-async function unsavedInContainer(sandbox: Sandbox, container: ContainerInfo | undefined): Promise<string[]> {
-  const folders = container ? addedWorktrees(sandbox.checkout).filter((path) => !isWithin(INSIDE.workspace, path)) : [];
-  if (folders.length > 0 && !container?.running)
-    return folders.map((folder) => `${folder} (start the sandbox to check this worktree)`);
-  const script = 'for folder; do [ -z "$(git -C "$folder" status --porcelain 2>/dev/null)" ] || echo "$folder"; done';
-  return folders.length > 0
-    ? nonEmptyLines(await execIn(sandbox).run(['sh', '-c', script, 'sh', ...folders], { timeoutMs: 60_000 }))
-    : [];
 }
 
 const isSafeToDelete = async ({ checkout, record }: Sandbox, tip: string) =>

@@ -28,7 +28,7 @@ slow(
     const proxy = String(await once(network.stdout, 'data')).trim();
 
     // The build itself may need the authorities that this machine has.
-    const inherited = world.env.NODE_EXTRA_CA_CERTS ? world.read(world.env.NODE_EXTRA_CA_CERTS) : '';
+    const inherited = world.env.SSL_CERT_FILE ? world.read(world.env.SSL_CERT_FILE) : '';
     const bundle = `${inherited}\n${world.read(world.root, 'authority.pem')}`;
     world.env.NODE_EXTRA_CA_CERTS = world.write(join(world.root, 'bundle.pem'), bundle);
     await world.repo();

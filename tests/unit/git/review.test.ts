@@ -1,6 +1,7 @@
 import { existsSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, vi } from 'vitest';
+import { AGENT_PROJECT_PATHS } from '../../../package/lib/agent-clients/registry.ts';
 import type { Checkout } from '../../../package/lib/git/checkout.ts';
 import { gitAt } from '../../../package/lib/git/command.ts';
 import { land, userGit } from '../../../package/lib/git/review/land.ts';
@@ -149,7 +150,13 @@ test('files that the host trusts are found through renames, links and case', asy
   symlinkSync('ci/', join(world.cwd, '.github'));
   symlinkSync('../outside', join(world.cwd, 'out'));
   await git('add', '--all');
-  const risks = await findRisks(gitAt(checkout.commonDir), checkout, 'main', await git('write-tree'));
+  const risks = await findRisks(
+    gitAt(checkout.commonDir),
+    checkout,
+    'main',
+    await git('write-tree'),
+    AGENT_PROJECT_PATHS,
+  );
   expect(Object.fromEntries(risks.map(({ path, reason }) => [path, reason]))).toEqual({
     '.VSCode/Tasks.json': 'editor tasks or settings',
     '.envrc': 'shell environment',

@@ -118,6 +118,7 @@ export const claudeCode: AgentAdapter = {
     ],
     hostOnly: ['plugins'],
   },
+  projectPaths: ['.claude'],
   unattended: ['claude', '--dangerously-skip-permissions'],
   headless: ['claude', '--dangerously-skip-permissions', '-p'],
   resume(home) {

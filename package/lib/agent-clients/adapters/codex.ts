@@ -163,6 +163,7 @@ export const codex: AgentAdapter = {
     ],
     hostOnly: ['hooks.json', 'plugins'],
   },
+  projectPaths: ['.codex'],
   unattended: ['codex', '--yolo'],
   headless: ['codex', 'exec', '--yolo', '-'],
   resume(home) {

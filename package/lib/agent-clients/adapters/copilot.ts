@@ -46,6 +46,7 @@ export const copilot: AgentAdapter = {
     ],
     hostOnly: ['hooks', 'mcp-config.json', 'lsp-config.json', 'installed-plugins', 'extensions'],
   },
+  projectPaths: ['.github/hooks'],
   unattended: ['copilot', '--yolo'],
   headless: ['copilot', '--yolo', '-s'],
   resume() {

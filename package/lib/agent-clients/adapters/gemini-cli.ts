@@ -76,6 +76,7 @@ export const geminiCli: AgentAdapter = {
     ],
     hostOnly: ['extensions', '.env'],
   },
+  projectPaths: ['.gemini'],
   unattended: ['gemini', '--yolo'],
   headless: ['gemini', '--yolo'],
   resume() {

@@ -86,6 +86,7 @@ export const opencode: AgentAdapter = {
     hostOnly: ['plugins', 'plugin', 'tools', 'tool'],
   },
   // A bare --auto would take a subcommand after it as its value.
+  projectPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
   unattended: ['opencode', '--auto=true'],
   headless: ['opencode', 'run', '--auto'],
   resume() {

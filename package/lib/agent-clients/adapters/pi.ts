@@ -91,6 +91,7 @@ export const pi: AgentAdapter = {
     hostOnly: ['extensions', 'mcp.json'],
   },
   // Its tools never ask: the flag trusts the project's own settings.
+  projectPaths: ['.pi'],
   unattended: ['pi', '--approve'],
   headless: ['pi', '--approve', '-p'],
   resume() {

@@ -26,7 +26,7 @@ const LOOK = { encoding: 'latin1', timeoutMs: 120_000 } as const;
 /** Compares `from` with the worktree's files as they are, or with `tip` if they are gone. Writes only to scratch. */
 export function withLiveDiff<T>(
   checkout: Checkout,
-  { from, tip }: { from: string; tip: string },
+  { from, tip, agentPaths }: { from: string; tip: string; agentPaths: readonly string[] },
   use: (diff: LiveDiff) => Promise<T>,
 ): Promise<T> {
   return withScratch(
@@ -36,7 +36,7 @@ export function withLiveDiff<T>(
       const git = gitAt(gitDir);
       const to = hasWorktree(checkout) ? await treeOfFiles(checkout, gitDir) : tip;
       const [changed, nested] = await Promise.all([
-        findRisks(git, checkout, from, to),
+        findRisks(git, checkout, from, to, agentPaths),
         findNestedRepositories(checkout.worktree),
       ]);
       const unlisted = nested.filter((folder) => !changed.some(({ path }) => path === folder));

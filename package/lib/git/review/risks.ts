@@ -21,7 +21,14 @@ interface Link {
 export const NESTED_REPOSITORY = 'nested repository';
 const MAX_NAMES = 64;
 
-export async function findRisks(git: Git, repository: Repository, from: string, to: string): Promise<Risk[]> {
+/** `agentPaths` are the places in a project from which agents take hooks and settings. */
+export async function findRisks(
+  git: Git,
+  repository: Repository,
+  from: string,
+  to: string,
+  agentPaths: readonly string[],
+): Promise<Risk[]> {
   const [changes, { links, folders }, hooks] = await Promise.all([
     listChanges(git, from, to),
     survey(git, to),
@@ -32,7 +39,7 @@ export async function findRisks(git: Git, repository: Repository, from: string, 
     const isLink = change.mode === LINK_MODE;
     if (change.mode === GITLINK_MODE) return NESTED_REPOSITORY;
     const names = namesOf(path, links);
-    const reason = names.map((name) => trustReason(name, isLink, hooks)).find(Boolean);
+    const reason = names.map((name) => trustReason(name, isLink, hooks, agentPaths)).find(Boolean);
     if (reason) return reason;
     if (names.some((name) => posix.basename(name) === 'package.json') && (isLink || (await scriptsDiffer(git, change))))
       return 'package scripts';

@@ -1,3 +1,5 @@
+const AGENT_SETTINGS = 'agent hooks or settings';
+
 /** Paths that programs on the host run or obey. Each matches in any folder, and so does whatever is below it. */
 const TRUSTED_PATHS: Record<string, readonly string[]> = {
   'git hook': [
@@ -42,18 +44,7 @@ const TRUSTED_PATHS: Record<string, readonly string[]> = {
     'bitbucket-pipelines.yml',
     'jenkinsfile',
   ],
-  'agent hooks or settings': [
-    '.claude',
-    '.codex',
-    '.gemini',
-    '.opencode',
-    'opencode.json',
-    'opencode.jsonc',
-    '.pi',
-    '.cursor',
-    '.github/hooks',
-    '.mcp.json',
-  ],
+  [AGENT_SETTINGS]: ['.cursor', '.mcp.json'],
   'sandbox settings': ['.agents/.airc.json'],
 };
 
@@ -68,11 +59,17 @@ export const folded = (path: string): string =>
     .replace(/(?<=[^/. ])[. ]+(?=\/|$)/g, '');
 
 /** Why the host trusts a folded path, if it does. A link counts too when it stands for a folder on the way to one. */
-export function trustReason(path: string, isLink: boolean, hooksFolder: string | undefined): string | undefined {
+export function trustReason(
+  path: string,
+  isLink: boolean,
+  hooksFolder: string | undefined,
+  agentPaths: readonly string[],
+): string | undefined {
   const matches = (trusted: string) =>
     `/${path}/`.includes(`/${trusted}/`) ||
     (isLink && (trusted.startsWith(`${path}/`) || trusted.startsWith(`${path.split('/').at(-1)}/`)));
   if (hooksFolder && matches(hooksFolder)) return 'git hook';
+  if (agentPaths.some(matches)) return AGENT_SETTINGS;
   if (path.endsWith('.code-workspace')) return 'editor tasks or settings';
   return Object.entries(TRUSTED_PATHS).find(([, paths]) => paths.some(matches))?.[0];
 }

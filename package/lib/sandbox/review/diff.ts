@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { AGENT_PROJECT_PATHS } from '../../agent-clients/registry.ts';
 import { branchRef } from '../../git/checkout.ts';
 import { gitAt } from '../../git/command.ts';
 import { shortRef } from '../../git/ref-names.ts';
@@ -21,7 +22,7 @@ export async function withDiff<T>(
   const git = gitAt(checkout.commonDir);
   const tip = (await commitOf(git, branchRef(checkout))) ?? record.origin.start;
   const from = await git.ask(['merge-base', await baseTip(git, record.base), tip]);
-  if (from) return withLiveDiff(checkout, { from, tip }, (diff) => use(diff, from));
+  if (from) return withLiveDiff(checkout, { from, tip, agentPaths: AGENT_PROJECT_PATHS }, (diff) => use(diff, from));
   throw new SandboxError('UNRELATED', `${record.branch} and ${shortRef(record.base.ref)} have no commit in common.`, {
     next: 'In a shallow clone, fetch more history first: git fetch --unshallow',
   });

@@ -1,3 +1,4 @@
+import { AGENT_PROJECT_PATHS } from '../../agent-clients/registry.ts';
 import { branchRef } from '../../git/checkout.ts';
 import { gitAt } from '../../git/command.ts';
 import { isAncestor } from '../../git/review/history.ts';
@@ -51,7 +52,7 @@ export async function mergeSandbox(
     return { into, status: 'already-merged', tip, commit: onto, verified: false, risks: [] };
 
   await destination.check(plan.result);
-  const risks = await findRisks(gitAt(checkout.commonDir), checkout, onto, plan.result);
+  const risks = await findRisks(gitAt(checkout.commonDir), checkout, onto, plan.result, AGENT_PROJECT_PATHS);
   await ask(sandbox, destination, tip, risks, options);
   if (options.verify) await verify(sandbox, destination, tip);
   const commit = await commitPlan(userGit(destination.folder), plan, onto);
