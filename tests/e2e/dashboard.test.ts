@@ -49,7 +49,7 @@ test('diff and merge act on the selected sandbox, and their output stays until a
   await shows(/\+edited/);
   await goBack();
   terminal.type('m');
-  await shows(/Merge b\? y\/n$/);
+  await shows(/Merge b \(1 commit\) into main\?/);
   terminal.type('y');
   await goBack();
   expect(world.read('landed.txt')).toBe('edited\n');
@@ -74,7 +74,7 @@ test('the selection follows its sandbox, which can be entered and removed', asyn
 });
 
 test('Ctrl-C ends a child, but not the dashboard', async () => {
-  const holding = `#!/bin/sh\nif [ "$1" = exec ]; then touch '${world.root}/held'; exec sleep 60; fi\nPATH=\${PATH#*:} exec ${engine.program} "$@"\n`;
+  const holding = `#!/bin/sh\nif [ "$1" = exec ] && [ ! -e '${world.root}/held' ]; then touch '${world.root}/held'; exec sleep 60; fi\nPATH=\${PATH#*:} exec ${engine.program} "$@"\n`;
   world.write(join(world.bin, engine.program), holding, 0o755);
   terminal.type('e');
   await expect.poll(() => world.read(world.root, 'held')).toBe('');

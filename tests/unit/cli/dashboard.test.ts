@@ -21,7 +21,6 @@ const view = (rows: Description[], more: Partial<View> = {}): View => ({
   everywhere: false,
   failure: undefined,
   warnings: [],
-  merging: undefined,
   ...more,
 });
 

@@ -7,7 +7,7 @@ import { render } from './view.ts';
 
 const TICK_MS = 1000;
 const QUIT_KEYS = ['q', '\x1b', '\x03'];
-const ACTIONS: Record<string, Action> = { '\r': 'enter', e: 'enter', d: 'diff', r: 'rm' };
+const ACTIONS: Record<string, Action> = { '\r': 'enter', e: 'enter', d: 'diff', m: 'merge', r: 'rm' };
 /** A terminal sends the arrows, Home and End in one of several forms. */
 const STEPS: [keys: RegExp, step: number][] = [
   [/^(k|\x1b[[O]A)$/, -1],
@@ -26,7 +26,6 @@ export class Dashboard {
   readonly #feed: Feed;
   readonly #screen = new Screen((key) => this.#press(key));
   #selected: { id?: string | undefined; row: number } = { row: 0 };
-  #merging: Description | undefined;
   #answer: (request: Request) => void = () => {};
 
   constructor(context: Context, everywhere: boolean) {
@@ -72,13 +71,8 @@ export class Dashboard {
   }
 
   #press(key: string): void {
-    const [merging, sandbox, action] = [this.#merging, this.#select(0), ACTIONS[key]];
-    this.#merging = undefined;
-    if (merging && key !== '\x03') {
-      if (key === 'y') this.#request({ action: 'merge', sandbox: merging });
-    } else if (QUIT_KEYS.includes(key)) this.#request('quit');
-    // `rm` always asks, but `merge` may not, and one stray key must not land a branch.
-    else if (key === 'm') this.#merging = sandbox;
+    const [sandbox, action] = [this.#select(0), ACTIONS[key]];
+    if (QUIT_KEYS.includes(key)) this.#request('quit');
     else if (action && sandbox) this.#request({ action, sandbox });
     else this.#select(STEPS.find(([keys]) => keys.test(key))?.[1] ?? 0);
     this.#draw();
@@ -96,7 +90,7 @@ export class Dashboard {
   #draw(): void {
     this.#select(0);
     const { rows, failure, warnings } = this.#feed;
-    const choices = { selected: this.#selected.row, everywhere: this.#everywhere, merging: this.#merging };
-    this.#screen.draw(render({ rows, failure, warnings, ...choices }, this.#screen.size));
+    const view = { rows, failure, warnings, selected: this.#selected.row, everywhere: this.#everywhere };
+    this.#screen.draw(render(view, this.#screen.size));
   }
 }

@@ -1,7 +1,6 @@
-import { clip, shorten, wrap } from '../../commands/fit.ts';
+import { clip, wrap } from '../../commands/fit.ts';
 import { NO_SANDBOXES, problemsOf, sandboxTable } from '../../commands/ls-table.ts';
 import { style } from '../../host/style.ts';
-import { printable } from '../../host/text.ts';
 import type { Description } from '../../sandbox/describe.ts';
 import { safeText } from '../reporter.ts';
 
@@ -11,8 +10,6 @@ export interface View {
   everywhere: boolean;
   failure: string | undefined;
   warnings: readonly string[];
-  /** The sandbox that the user is being asked whether to merge. */
-  merging: Description | undefined;
 }
 
 const KEYS = { '↑↓': 'select', e: 'enter', d: 'diff', m: 'merge', r: 'remove', q: 'quit' };
@@ -23,7 +20,7 @@ const ROOMY_HEIGHT = 10;
 export function render(view: View, { width, height }: { width: number; height: number }): string[] {
   const gap = height >= ROOMY_HEIGHT ? [''] : [];
   const top = height >= ROOMY_HEIGHT ? [title(view), ''] : [];
-  const bottom = height > 1 ? [...gap, footer(view, width)] : [];
+  const bottom = height > 1 ? [...gap, footer(width)] : [];
   const room = height - top.length - bottom.length;
   const tableHeight = view.rows ? view.rows.length + 1 : 0;
   const notes = notices(view, width).slice(0, Math.max(Math.floor(room / 2), room - tableHeight));
@@ -57,8 +54,7 @@ function notices({ rows = [], selected, failure, warnings }: View, width: number
   ];
 }
 
-function footer({ merging }: View, width: number): string {
-  if (merging) return style.yellow(`Merge ${shorten(printable(merging.branch), width - 'Merge ? y/n'.length)}? y/n`);
+function footer(width: number): string {
   const keys = Object.entries(KEYS);
   const fits = keys.map((pair) => pair.join(' ')).join('   ').length <= width;
   return fits
