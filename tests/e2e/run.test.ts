@@ -116,3 +116,12 @@ test('--timeout ends the command inside, and what it started', async () => {
   expect(await processes()).not.toContain('sleep 613');
   expectRefusal(await world.ai(['exec', '--timeout', '5', 'a', 'true']), 'such as 90s', 125);
 });
+
+test('an agent whose signs of life stop is still waited for while it holds its lock', async () => {
+  const silent =
+    'mkdir -p /sandbox/run/agent; cd /sandbox/run/agent; rm -f exit; echo 1 codex headless >run; touch -d 2020-01-01 alive lock';
+  await world.sh('a', `${silent}; exec 9<lock; flock 9; sleep 600 >/dev/null 2>&1 & echo $! >/tmp/holder`);
+  expect((await world.ai(['wait', 'a', '--timeout', '1s'])).exitCode).toBe(124);
+  await world.sh('a', 'kill $(cat /tmp/holder)');
+  expect((await world.ai(['wait', 'a'])).exitCode).toBe(125);
+});

@@ -8,6 +8,7 @@ import type { Sandbox } from '../sandbox/sandbox.ts';
 import { copyIn, readSource, type Copied } from '../sandbox/transfer/copy-in.ts';
 import { copyOut } from '../sandbox/transfer/copy-out.ts';
 import { copyName, destinationFor, hostPath, insidePath } from '../sandbox/transfer/paths.ts';
+import { refusePlantedLink } from '../sandbox/transfer/planted-links.ts';
 import { sizeText } from '../sandbox/transfer/progress.ts';
 import type { Command } from './command.ts';
 
@@ -23,6 +24,7 @@ export const run: Command = async (input, context) => {
   if (!side) throw usageError('Neither path is in a sandbox.', USAGE);
   if (source && target) throw usageError('Both paths are in a sandbox.', USAGE);
   const sandbox = await findSandbox(context, side.ref);
+  refusePlantedLink(sandbox, hostPath(context.host.cwd, source ? to : from));
   const copied = await (source
     ? bringOut(context, sandbox, side.path, to)
     : bringIn(context, sandbox, from, side.path));

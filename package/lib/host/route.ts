@@ -5,21 +5,28 @@ import { isWithin } from './paths.ts';
 
 const MAX_LINKS = 40;
 
-/** Resolves a path as the system does, and tells in which folders it looked up a name. Undefined if it is not there. */
-export function follow(path: string): { end: string; through: string[] } | undefined {
+export interface Route {
+  end: string;
+  /** The folders in which a name was looked up. */
+  through: string[];
+  links: string[];
+}
+
+/** Resolves a path as the system does, and tells the way. Undefined if it is not there. */
+export function follow(path: string): Route | undefined {
   const namesOf = (text: string) => text.slice(parse(text).root.length).split(sep).filter(Boolean);
   const names = namesOf(path);
   const through: string[] = [];
   let end = parse(path).root;
-  let links = 0;
+  const links: string[] = [];
   for (let name = names.shift(); name !== undefined; name = names.shift()) {
     through.push(end);
     const next = join(end, name);
     const stats = lstat(next);
-    if (!stats || links > MAX_LINKS) return undefined;
+    if (!stats || links.length > MAX_LINKS) return undefined;
     if (stats.isSymbolicLink()) {
       const target = readlinkSync(next);
-      links++;
+      links.push(next);
       names.unshift(...namesOf(target));
       end = parse(target).root || end;
     } else {
@@ -27,7 +34,7 @@ export function follow(path: string): { end: string; through: string[] } | undef
       end = realPath(next) ?? next;
     }
   }
-  return { end, through };
+  return { end, through, links };
 }
 
 /** The one of `folders` in which a name on the route was looked up: whoever can write there decides where it leads. */

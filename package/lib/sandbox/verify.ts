@@ -9,6 +9,7 @@ import { inSandbox } from './entry.ts';
 import { attach, endCommand } from './exec.ts';
 import type { Sandbox } from './sandbox.ts';
 import { collect, type Collection } from './transfer/collect.ts';
+import { refusePlantedLink } from './transfer/planted-links.ts';
 
 export interface VerifyOptions {
   /** By default the `verify` setting. */
@@ -45,7 +46,7 @@ interface Check {
 export async function verifySandbox(sandbox: Sandbox, options: VerifyOptions = {}): Promise<Verification> {
   const { collect: paths = [], timeoutMs } = options;
   // A folder that cannot be made should not cost a whole run.
-  if (paths.length > 0 && options.out !== undefined) makeOut(options.out);
+  if (paths.length > 0 && options.out !== undefined) makeOut(sandbox, options.out);
   const began = Date.now();
   const deadline = timeoutMs === undefined ? undefined : began + timeoutMs;
   const verdict = await inSandbox(sandbox, { recreate: false, occasion: 'command' }, () =>
@@ -54,7 +55,7 @@ export async function verifySandbox(sandbox: Sandbox, options: VerifyOptions = {
   const result = { ...verdict, durationMs: Date.now() - began };
   if (paths.length === 0) return { ...result, out: null, files: [], missing: [], failed: [] };
   const out = options.out ?? join(sandbox.paths.state, 'results', new Date(began).toISOString().replace(/[:.]/g, '-'));
-  makeOut(out);
+  makeOut(sandbox, out);
   return { ...result, out, ...(await collect(sandbox, paths, out)) };
 }
 
@@ -103,7 +104,8 @@ const stoppedMidway = ({ ref }: Sandbox) =>
     next: `Run them again: ai sandbox verify ${ref}`,
   });
 
-function makeOut(out: string): void {
+function makeOut(sandbox: Sandbox, out: string): void {
+  refusePlantedLink(sandbox, out);
   try {
     mkdirSync(out, { recursive: true });
   } catch (cause) {

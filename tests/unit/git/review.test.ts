@@ -68,6 +68,29 @@ test.for([
   },
 );
 
+test('a later change to white space alone has not landed', async ({ world }) => {
+  const { commit, merge, landed } = await project(world);
+  await commit('a', 'add', { 'a.py': 'if x:\n  y\nz\n' });
+  await merge('squash');
+  await commit('a', 'indent', { 'a.py': 'if x:\n  y\n  z\n' });
+  expect(await landed()).toBe(false);
+});
+
+test('a rebase that would drop work done in a merge commit is refused', async ({ world }) => {
+  const { git, commit, merge } = await project(world);
+  await commit('a', 'one', { one: '1\n' });
+  await commit('main', 'two', { two: '2\n' });
+  await git('switch', '-q', 'a');
+  await git('merge', '-q', '--no-commit', 'main');
+  world.write('fix', 'fix\n');
+  await git('add', 'fix');
+  await git('commit', '-qm', 'merged');
+  await git('switch', '-q', 'main');
+  await expect(merge('rebase')).rejects.toMatchObject({ code: 'WORK_IN_MERGES' });
+  await merge('squash');
+  expect(world.read('fix')).toBe('fix\n');
+});
+
 test('no hook, driver or filter from the branch runs, and the user signs and filters', async ({ world }) => {
   const { git, commit, merge } = await project(world);
   const marker = join(world.root, 'ran');

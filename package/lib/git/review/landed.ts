@@ -16,15 +16,27 @@ export async function hasLanded(checkout: Checkout, tip: string, target: string)
   const tree = await treeOf(git, tip);
   // Commits that cancel out are in any branch, by the tests below.
   if (tree === (await treeOf(git, fork))) return false;
-  const merged = await withMerger(checkout, target, (merge) => merge([fork], target, tip));
-  if ('tree' in merged && merged.tree === (await treeOf(git, target))) return true;
+  const isIn = async (commit: string) => {
+    const merged = await withMerger(checkout, commit, (merge) => merge([fork], commit, tip));
+    return 'tree' in merged && merged.tree === (await treeOf(git, commit));
+  };
+  if (await isIn(target)) return true;
   // The target may have changed the same lines since. Its history then still has the patches, or their sum.
-  if (await hasPatches(git, target, tip)) return true;
-  return hasPatches(git, target, await git.run([...PROBE_IDENTITY, 'commit-tree', '-p', fork, '-m', 'Probe', tree]));
+  const sum = await git.run([...PROBE_IDENTITY, 'commit-tree', '-p', fork, '-m', 'Probe', tree]);
+  for (const patches of [tip, sum]) {
+    // Git takes patches that differ in white space for equal, so a match is only where to look.
+    const marked = await git.run([
+      'rev-list',
+      '--topo-order',
+      '--cherry-mark',
+      '--left-only',
+      `${target}...${patches}`,
+    ]);
+    const newestMatch = /^=(\w+)/m.exec(marked)?.[1];
+    if (newestMatch && (await isIn(newestMatch))) return true;
+  }
+  return false;
 }
-
-const hasPatches = async (git: Git, target: string, tip: string) =>
-  (await git.run(['rev-list', '--cherry-pick', '--right-only', `${target}...${tip}`])) === '';
 
 /** The base, the local branch that it stands for, and that branch's upstream. */
 async function baseTips({ commonDir, branch }: Checkout, base: Base): Promise<string[]> {

@@ -49,8 +49,8 @@ export async function planMerge(checkout: Checkout, request: Request): Promise<P
 
   const before = await treeOf(git, onto);
   const drafts = await withMerger(checkout, onto, async (merge): Promise<Draft[] | { conflicts: string[] }> => {
-    if (strategy === 'rebase') return replay(git, merge, request);
     const merged = await merge(bases, onto, tip);
+    if (strategy === 'rebase') return replayWhole(git, merge, request, 'tree' in merged ? merged.tree : undefined);
     if ('conflicts' in merged) return merged;
     if (strategy === 'squash') return [{ ...merged, message: await squashMessage(git, checkout.branch, request) }];
     return [{ ...merged, message: `Merge branch '${checkout.branch}' into ${into}\n`, secondParent: tip }];
@@ -61,8 +61,26 @@ export async function planMerge(checkout: Checkout, request: Request): Promise<P
 }
 
 async function mayFastForward(git: Git, { strategy, tip, onto }: Request): Promise<boolean> {
-  if (strategy === 'rebase') return !(await git.run(['rev-list', '--merges', '-1', `${onto}..${tip}`]));
+  if (strategy === 'rebase') return !(await hasMerges(git, { tip, onto }));
   return strategy === 'merge' && (await git.ask(['config', '--type=bool', 'merge.ff'])) !== 'false';
+}
+
+const hasMerges = async (git: Git, { tip, onto }: Pick<Request, 'tip' | 'onto'>) =>
+  (await git.run(['rev-list', '--merges', '-1', `${onto}..${tip}`])) !== '';
+
+/** A rebase leaves merge commits out, and with them whatever was resolved or added in one. */
+async function replayWhole(git: Git, merge: MergeTrees, request: Request, mergedTree: string | undefined) {
+  const drafts = await replay(git, merge, request);
+  if (!mergedTree || !(await hasMerges(git, request))) return drafts;
+  if (!('conflicts' in drafts) && (drafts.at(-1)?.tree ?? (await treeOf(git, request.onto))) === mergedTree)
+    return drafts;
+  throw new SandboxError(
+    'WORK_IN_MERGES',
+    'Some of the work is in merge commits, which a rebase would drop. Nothing was changed.',
+    {
+      next: 'Merge it with --squash, or with neither flag.',
+    },
+  );
 }
 
 const ownCommits = async (git: Git, { tip, onto }: Request) =>

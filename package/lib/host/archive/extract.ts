@@ -60,6 +60,7 @@ const statAt = (root: string, parts: readonly string[]) =>
 
 function* planMoves(root: string, staged: (path: string[]) => string[], path: string[]): Generator<string[]> {
   const [isFolder, existing] = [statAt(root, staged(path))?.isDirectory(), statAt(root, path)];
+  if (existing && isGitName(path.at(-1) ?? '')) throw gitInTheWay(join(root, ...path));
   if (isFolder && existing?.isDirectory()) {
     const names = atPinned(root, staged(path), (folder) => fs.readdirSync(folder));
     for (const name of names) yield* planMoves(root, staged, [...path, name]);
@@ -70,6 +71,18 @@ function* planMoves(root: string, staged: (path: string[]) => string[], path: st
   fs.accessSync(join(root, ...path.slice(0, -1)), fs.constants.W_OK);
   yield path;
 }
+
+/** macOS and Windows take several spellings for it. */
+export const isGitName = (name: string): boolean => /^(\.git[. ]*|git~1)$/i.test(name.replace(/\p{Cf}/gu, ''));
+
+const gitInTheWay = (path: string) =>
+  new SandboxError(
+    'IN_THE_WAY',
+    `Nothing was copied: it would write to ${printable(path)}, whose hooks and settings your git obeys.`,
+    {
+      next: 'Copy it to a new folder instead.',
+    },
+  );
 
 function inTheWay(path: string, existing: fs.Stats, arriving: string): SandboxError {
   const other = existing.isDirectory() ? 'folder' : existing.isFile() ? 'file' : 'special file';

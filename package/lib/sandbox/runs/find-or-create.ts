@@ -17,8 +17,12 @@ export async function sandboxToRunIn(
   const around = await lookAround(context);
   const ref = typed === undefined ? undefined : throughTask(context, around, typed);
   const found = ref === undefined ? await findSandbox(context, undefined, around) : matchRef(context, around, ref);
-  const addsProxy = request.flags.inheritProxy && !found?.record.flags.inheritProxy;
-  if (found?.record.phase === 'ready' && found.record.setup === 'done' && !addsProxy) return found;
+  const { flags, provider, base } = request;
+  if (found && base !== undefined)
+    context.reporter.warn(`${found.record.branch} has a sandbox already, so --base is ignored.`);
+  // Create knows what these can change on a sandbox that exists, and says what they cannot.
+  const asksForMore = flags.inheritProxy || flags.inheritBuildProxy || flags.cpu || flags.memoryGiB || provider;
+  if (found?.record.phase === 'ready' && found.record.setup === 'done' && !asksForMore) return found;
   if (!found && agent !== undefined) {
     const { agents } = await readWishes(context, requireRepository(context, around), {
       buildProxy: 'off',

@@ -3,8 +3,10 @@ import { StringDecoder } from 'node:string_decoder';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { SandboxError } from '../../host/errors.ts';
+import { INSIDE } from '../../host/paths.ts';
 import { redact } from '../../host/redact.ts';
 import { printableLines } from '../../host/text.ts';
+import { execIn } from '../exec.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { whileWatching } from '../watch.ts';
 import { isActive, readRun, runFolder, type Run } from './status.ts';
@@ -20,9 +22,12 @@ export type Sink = (stream: 'stdout' | 'stderr', text: string) => Promise<void>;
 /** The latest run, as far as it has got. */
 export async function currentRun(sandbox: Sandbox): Promise<Run | undefined> {
   const run = readRun(sandbox, { containerRuns: true });
-  if (!run || !isActive(run) || run.silentMs < SUSPICIOUS_MS) return run;
+  if (!run || run.exitCode !== null || run.silentMs < SUSPICIOUS_MS) return run;
   const containerRuns = sandbox.pickOwn(await sandbox.listLabelled())?.running ?? false;
-  return readRun(sandbox, { containerRuns });
+  if (!containerRuns || isActive(run)) return readRun(sandbox, { containerRuns });
+  // Silence is no proof: the machine may have slept, or the engine's clock may be off. The supervisor's lock is.
+  const { exitCode } = await execIn(sandbox).attempt(['flock', '-n', '-s', `${INSIDE.run}/agent/lock`, 'true']);
+  return readRun(sandbox, { containerRuns, seenAlive: exitCode === 1 });
 }
 
 export async function requireRun(sandbox: Sandbox): Promise<Run> {

@@ -26,8 +26,11 @@ export const runFolder = ({ paths }: Sandbox): HostileFolder => new HostileFolde
 export const isActive = (agent: AgentStatus | null | undefined): boolean =>
   agent?.state === 'working' || agent?.state === 'waiting';
 
-/** The sandbox's latest run, if it has had one. */
-export function readRun(sandbox: Sandbox, { containerRuns }: { containerRuns: boolean }): Run | undefined {
+/** The sandbox's latest run, if it has had one. With `seenAlive`, silence does not count against it. */
+export function readRun(
+  sandbox: Sandbox,
+  { containerRuns, seenAlive }: { containerRuns: boolean; seenAlive?: boolean },
+): Run | undefined {
   const folder = runFolder(sandbox);
   const line = (name: string) => ((folder.stat(name)?.size ?? 0) < 256 ? folder.readText(name)?.trim() : undefined);
   const [, token, id, mode] = /^(\w+) ([\w-]+) (\w+)$/.exec(line('run') ?? '') ?? [];
@@ -37,7 +40,7 @@ export function readRun(sandbox: Sandbox, { containerRuns }: { containerRuns: bo
   const activity = line('alive') === 'waiting' ? 'waiting' : 'working';
   const exit = line('exit') ?? '';
   const exitCode = /^\d{1,3}$/.test(exit) ? Math.min(Number(exit), 255) : null;
-  const unfinished = containerRuns && silentMs < GIVEN_UP_MS ? activity : 'interrupted';
+  const unfinished = containerRuns && (seenAlive || silentMs < GIVEN_UP_MS) ? activity : 'interrupted';
   const state = exitCode === null ? unfinished : exitCode === 0 ? 'done' : 'failed';
   return { id, state, exitCode, token, headless: mode === 'headless', silentMs };
 }
