@@ -157,6 +157,7 @@ describe.runIf(engine.program === 'docker')('a sandbox with all six agents', () 
       } finally {
         await detach(terminal);
         await world.sh('a', 'tmux kill-server');
+        await world.ai(['wait', 'a', '--timeout', '30s']);
       }
       await expectCommitOnHost(world, sandbox, `${id}-interactive`);
       await expectNoHostProgram();
