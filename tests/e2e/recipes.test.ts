@@ -40,6 +40,7 @@ slow('set, a failing build, a fix, debug and reset work as one loop', async ({ w
   expect(builds(calls())).toEqual([]);
   expect((await debugSh(world, id, 'cat /etc/flavour; whoami')).stdout).toBe('mine\ndevuser\n');
   expect((await world.list()).map(({ branch }) => branch)).toEqual(['a']);
+  expect((await world.ai(['debug', 'stop', id, '--dry-run'])).stdout).toBe(`Would stop ${id}.\n`);
   expectSuccess(await world.ai(['debug', 'stop', id]));
 
   expectSuccess(await world.ai(['image', 'reset']));

@@ -52,6 +52,7 @@ test('a detached agent works on: it can be watched and waited for, and a second 
   await expect.poll(() => world.git(world.cwd, 'log', '-1', '--format=%s', 'a'), SLOW).toBe('early');
   expect((await world.ai(['ls'])).stdout).toMatch(/^a .*claude-code working/m);
   expectRefusal(await world.ai(['run', 'a', '--prompt', 'more']), 'already running', 125);
+  for (const command of ['update', 'merge']) expectRefusal(await world.ai([command, 'a']), 'is still running');
   expect((await world.ai(['wait', 'a', '--timeout', '1s'])).exitCode).toBe(124);
   const terminal = openTerminal(world, ['ai', 'sandbox', 'enter', 'a']);
   await terminal.shows('claude-code is working');

@@ -1,7 +1,10 @@
-import { forgetRecipe } from '../image/saved-recipe.ts';
+import { lstat } from '../host/files.ts';
+import { forgetRecipe, savedRecipePath } from '../image/saved-recipe.ts';
 import type { Command } from './command.ts';
 
-export const run: Command = async (_input, { host }) => {
+export const run: Command = async (input, { host }) => {
+  if (input.has('dry-run') && lstat(savedRecipePath(host)))
+    return { data: { changed: false, dryRun: true }, text: 'Would remove your recipe.' };
   const changed = forgetRecipe(host);
   const text = changed ? 'Removed your recipe. Existing sandboxes stay as they are.' : 'You have no saved recipe.';
   return { data: { changed }, text };

@@ -1,7 +1,8 @@
 import { usageError } from '../host/errors.ts';
 import { printable } from '../host/text.ts';
 import { findSandbox, lookAround } from '../sandbox/lookup.ts';
-import { remove } from '../sandbox/remove.ts';
+import { checkRemovable, remove } from '../sandbox/remove.ts';
+import { describeRisks } from '../sandbox/review/diff.ts';
 import { mergeSandbox, type MergeResult } from '../sandbox/review/merge.ts';
 import type { Command } from './command.ts';
 import { removalReport } from './removal.ts';
@@ -26,8 +27,13 @@ export const run: Command = async (input, context) => {
     strategy: input.has('squash') ? 'squash' : input.has('rebase') ? 'rebase' : 'merge',
     verify: input.has('verify'),
     remove: input.has('rm'),
+    dryRun: input.has('dry-run'),
   });
   const data = { branch, id, ...result, removed: false };
+  if (input.has('dry-run')) {
+    if (input.has('rm')) await checkRemovable(sandbox, { force: false, deleteBranch: false });
+    return { data: { ...data, dryRun: true }, text: preview(branch, result, input.has('rm')) };
+  }
   const text = printable(summary(branch, result));
   if (!input.has('rm')) return { data, text };
   try {
@@ -37,6 +43,15 @@ export const run: Command = async (input, context) => {
     return { data, text, errors: [error] };
   }
 };
+
+function preview(branch: string, result: MergeResult, removes: boolean): string {
+  const { status, into, risks } = result;
+  const landing =
+    status === 'already-merged' ? summary(branch, result) : `Would merge ${branch} into ${into} ${WORDING[status]}.`;
+  return [printable(landing), removes && 'Would remove its sandbox.', risks.length > 0 && describeRisks(risks)]
+    .filter(Boolean)
+    .join('\n');
+}
 
 const summary = (branch: string, { status, into, commit }: MergeResult) =>
   status === 'already-merged'

@@ -10,7 +10,7 @@ import { refreshForEntry } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
 import { syncIfNeeded, warnOfSurprises } from './sync.ts';
 import { whileWatching } from './watch.ts';
-import { handOverToWatcher } from './watcher.ts';
+import { handOverToWatcher, watchRunningAgent } from './watcher.ts';
 
 export interface EntryOptions extends AttachOptions {
   recreate: boolean;
@@ -50,6 +50,7 @@ export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOpt
   const outline = () => `${lstat(sandbox.paths.worktree)?.mtimeMs} ${sandboxHold(sandbox.checkout)}`;
   const [began, before] = [Date.now(), outline()];
   const exitCode = await inSandbox(sandbox, { ...options, occasion: 'command' }, () => attach(sandbox, argv, options));
+  watchRunningAgent(sandbox);
   if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) await warnOfSurprises(sandbox);
   return exitCode;
 }

@@ -47,6 +47,7 @@ export function sandboxPaths(host: Host, { project, id }: { project: string; id:
     settings: join(state, 'settings.json'),
     /** Held while the sandbox is made, started, stopped or removed. */
     lifeLock: lockPath(host, `${id}.life`),
+    watchLock: lockPath(host, `${id}.watch`),
     syncLock: lockPath(host, `${id}.sync`),
   };
 }

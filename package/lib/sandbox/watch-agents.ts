@@ -4,7 +4,7 @@ import { withLock } from '../host/lock.ts';
 import { INSIDE } from '../host/paths.ts';
 import { agentsOf } from './agents.ts';
 import { execIn } from './exec.ts';
-import { lockPath } from './names.ts';
+
 import type { Sandbox } from './sandbox.ts';
 import { whileWatching } from './watch.ts';
 
@@ -13,14 +13,14 @@ const TAKE_OVER_MS = 5000;
 
 /** The detached watcher: does the background work until no agent runs. It ends at once if there is one already. */
 export async function watchAgents(sandbox: Sandbox): Promise<void> {
-  const { host, signal } = sandbox.context;
+  const { signal } = sandbox.context;
   const programs = agentsOf(sandbox).map(({ unattended }) => posix.basename(unattended[0]));
   if (programs.length === 0) return;
   const input = `${programs.map((name) => name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|')}\n`;
   const waitForAgents = () => execIn(sandbox).attempt(['sh', `${INSIDE.host}/wait-for-agents`], { input, signal });
   const patience = AbortSignal.timeout(TAKE_OVER_MS);
   try {
-    await withLock(lockPath(host, `${sandbox.record.id}.watch`), () => whileWatching(sandbox, [], waitForAgents), {
+    await withLock(sandbox.paths.watchLock, () => whileWatching(sandbox, [], waitForAgents), {
       signal: patience,
     });
   } catch (error) {

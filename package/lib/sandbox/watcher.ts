@@ -1,8 +1,10 @@
 import { closeSync, openSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../host/files.ts';
+import { isLocked } from '../host/lock.ts';
 import { startDetached } from '../host/process.ts';
 import { lastLines } from '../host/text.ts';
+import { isActive, readRun } from './runs/status.ts';
 import type { Sandbox } from './sandbox.ts';
 
 // When a command ends and an agent works on, one detached process takes over its background work. No promise depends
@@ -27,6 +29,12 @@ export function handOverToWatcher(sandbox: Sandbox): void {
   } finally {
     closeSync(log);
   }
+}
+
+/** For a command that may have started an agent, or found one whose watcher was killed. */
+export function watchRunningAgent(sandbox: Sandbox): void {
+  if (isActive(readRun(sandbox, { containerRuns: true })) && !isLocked(sandbox.paths.watchLock))
+    handOverToWatcher(sandbox);
 }
 
 /** Shows, once, what the watcher had to say while nobody was listening. */

@@ -20,7 +20,8 @@ test('with no engine and no repository, a recipe is saved exactly, outlasts refu
   expectRefusal(await world.ai(['image', 'set', '--file', 'absent']), 'There is no file absent');
   expectRefusal(await world.ai(['image', 'set']), '--file', 2);
   expect(await show(world)).toBe(RECIPE);
-  expectSuccess(await world.ai(['image', 'reset']));
+  expect((await world.ai(['image', 'reset', '--dry-run'])).stdout).toBe('Would remove your recipe.\n');
+  expect((await world.ai(['image', 'reset'])).stdout).toContain('Removed your recipe');
   expect(await show(world)).toBe(usual);
 });
 

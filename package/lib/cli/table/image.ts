@@ -1,4 +1,4 @@
-import { buildProxy, json, type CommandSpec } from './spec.ts';
+import { buildProxy, dryRun, json, type CommandSpec } from './spec.ts';
 
 const provider = { provider: { value: 'a,b', help: 'The providers to try, in order' } };
 
@@ -36,7 +36,7 @@ export const IMAGE_COMMANDS: CommandSpec[] = [
     name: 'image reset',
     summary: 'Go back to the default recipe',
     args: [],
-    flags: json,
+    flags: { ...dryRun, ...json },
     load: () => import('../../commands/image-reset.ts'),
   },
   {
@@ -69,7 +69,7 @@ export const IMAGE_COMMANDS: CommandSpec[] = [
     name: 'debug stop',
     summary: 'Remove a debug container',
     args: ['<id>'],
-    flags: json,
+    flags: { ...dryRun, ...json },
     load: () => import('../../commands/debug-stop.ts'),
   },
 ];

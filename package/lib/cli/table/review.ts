@@ -1,4 +1,4 @@
-import { json, type CommandSpec } from './spec.ts';
+import { dryRun, json, type CommandSpec } from './spec.ts';
 
 export const REVIEW_COMMANDS: CommandSpec[] = [
   {
@@ -22,6 +22,7 @@ export const REVIEW_COMMANDS: CommandSpec[] = [
       rebase: { help: 'Replay its commits on the target, with no merge commit' },
       verify: { help: "Land it only if the project's checks pass inside" },
       rm: { help: 'Remove the sandbox afterwards; the branch stays' },
+      ...dryRun,
       ...json,
     },
     load: () => import('../../commands/merge.ts'),

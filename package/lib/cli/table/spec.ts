@@ -44,3 +44,4 @@ export const createFlags = {
   provider: { value: 'a,b', help: 'The providers to try, in order; by default docker,podman' },
   'no-refresh': { help: 'Use the image as it is, even if its scheduled refresh is due' },
 };
+export const dryRun = { 'dry-run': { help: 'Say what would happen, and change nothing' } };

@@ -21,6 +21,8 @@ export interface MergeOptions {
   verify: boolean;
   /** Whether the sandbox goes afterwards, which the question must say. */
   remove: boolean;
+  /** Makes every check but the project's own, and lands nothing. */
+  dryRun: boolean;
 }
 
 export interface MergeResult {
@@ -53,6 +55,7 @@ export async function mergeSandbox(
 
   await destination.check(plan.result);
   const risks = await findRisks(gitAt(checkout.commonDir), checkout, onto, plan.result, AGENT_PROJECT_PATHS);
+  if (options.dryRun) return { into, status: plan.how, tip, commit: onto, verified: false, risks };
   await ask(sandbox, destination, tip, risks, options);
   if (options.verify) await verify(sandbox, destination, tip);
   const commit = await commitPlan(userGit(destination.folder), plan, onto);
