@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { expectCommitOnHost, expectSuccess } from '../support/checks.ts';
 import { startMockModel } from '../support/mock-model.ts';
-import { becomeUser, canSwitchUser } from '../support/other-user.ts';
+import { becomeUser, canShareImage } from '../support/other-user.ts';
 import { commitPrompt } from '../support/scripts.ts';
 import { test } from '../support/world.ts';
 
 // The base image has a user 1000 and a group 20.
-test.runIf(canSwitchUser).for([
+test.runIf(canShareImage).for([
   [1000, 1000],
   [501, 20],
 ] as const)('a host user with the ids %i:%i owns all that is made inside', async ([uid, gid], { world }) => {

@@ -24,7 +24,9 @@ const standingsNow = () =>
 async function addLookalike(name: string, verb: 'run' | 'create' = 'run'): Promise<void> {
   const how = verb === 'run' ? ['run', '--detach'] : ['create'];
   const flags = [`--name=${name}`, ...labels, '--init', '--network=none', '--stop-signal=KILL', '--entrypoint=sleep'];
-  others.push({ id: await world.engine(...how, ...flags, box.image, 'infinity'), name });
+  // As root, Podman asks for higher limits than it may be able to set.
+  const limits = ['--ulimit=nofile=1024:1024', '--ulimit=nproc=1024:1024'];
+  others.push({ id: await world.engine(...how, ...flags, ...limits, box.image, 'infinity'), name });
   standings = await standingsNow();
   engineCalls();
 }

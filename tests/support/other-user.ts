@@ -30,3 +30,6 @@ export async function becomeUser(world: World, uid: number, gid: number, { engin
   const groups = engineAccess ? `--groups=${socket.gid}` : '--clear-groups';
   world.launcher = ['setpriv', `--reuid=${uid}`, `--regid=${gid}`, groups];
 }
+
+/** On Podman such a user starts with empty storage, and would spend minutes building the managed image anew. */
+export const canShareImage = canSwitchUser && engine.program === 'docker';

@@ -23,7 +23,7 @@ export async function useRootlessPodman(world: World, uid: number, gid: number):
 
   const podman = await world.must(['sh', '-c', 'command -v podman'], { env: { PATH: process.env.PATH } });
   world.write(join(world.bin, 'podman'), `#!/bin/sh\nexec '${podman}' "$@"\n`, 0o755);
-  Object.assign(world.env, { XDG_RUNTIME_DIR: runtime, PATH: `${world.bin}:${pathWith()}` });
+  Object.assign(world.env, { XDG_RUNTIME_DIR: runtime, TMPDIR: world.root, PATH: `${world.bin}:${pathWith()}` });
   world.onDispose(() => endPauseProcess(join(runtime, 'libpod/tmp/pause.pid')));
   const namespaces = ['nsenter', `--net=${engine.network?.namespace}`, 'unshare', '--mount', '--propagation=slave'];
   await world.must(['chown', '-hR', `${uid}:${gid}`, world.root]);

@@ -2,7 +2,7 @@ import { chmodSync, existsSync, readdirSync, statSync, symlinkSync } from 'node:
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
-import { becomeUser, canSwitchUser } from '../../support/other-user.ts';
+import { becomeUser, canShareImage } from '../../support/other-user.ts';
 import { test } from '../../support/world.ts';
 
 test('mounts, volumes and the task folder belong to the user and leave git clean', async ({ world }) => {
@@ -17,7 +17,7 @@ test('mounts, volumes and the task folder belong to the user and leave git clean
     ],
     volumes: ['app/node_modules', '/var/scratch'],
   });
-  if (canSwitchUser) await becomeUser(world, 1000, 1000);
+  if (canShareImage) await becomeUser(world, 1000, 1000);
   const { worktree, container } = await world.createWithBuild('a');
 
   const script = `cat 'vendor/da ta/file' .agents/workspace/task.md

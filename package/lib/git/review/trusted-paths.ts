@@ -69,7 +69,9 @@ export function trustReason(
     `/${path}/`.includes(`/${trusted}/`) ||
     (isLink && (trusted.startsWith(`${path}/`) || trusted.startsWith(`${path.split('/').at(-1)}/`)));
   if (hooksFolder && matches(hooksFolder)) return 'git hook';
-  if (agentPaths.some(matches)) return AGENT_SETTINGS;
+
   if (path.endsWith('.code-workspace')) return 'editor tasks or settings';
-  return Object.entries(TRUSTED_PATHS).find(([, paths]) => paths.some(matches))?.[0];
+  return [...Object.entries(TRUSTED_PATHS), [AGENT_SETTINGS, agentPaths] as const].find(([, paths]) =>
+    paths.some(matches),
+  )?.[0];
 }
