@@ -2,7 +2,7 @@ import { HostileFolder } from '../../host/hostile.ts';
 import { nonEmptyLines } from '../../host/text.ts';
 import type { Base, BranchPlan } from '../branch-plan.ts';
 import { branchRef, type Checkout } from '../checkout.ts';
-import { gitAt, readSettings, type Git } from '../command.ts';
+import { gitAt, readSettings } from '../command.ts';
 import { commitOf, isAncestor, localBranchOf, treeOf, upstreamOf } from './history.ts';
 import { withMerger } from './merge-trees.ts';
 
