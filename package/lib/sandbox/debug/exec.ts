@@ -7,6 +7,7 @@ import type { Host } from '../../host/paths.ts';
 import { type Argv, attempt, type Child, start } from '../../host/process.ts';
 import { lastLines } from '../../host/text.ts';
 import type { Context } from '../context.ts';
+import { MARK, MARK_LINE } from '../exec.ts';
 import { clearExpired, LIFETIME_MINUTES, msSinceExpiry, providerOf } from './life.ts';
 import { OutputLimit } from './output.ts';
 import { type DebugRecord, readDebugRecord } from './record.ts';
@@ -15,7 +16,6 @@ const TIME_LIMIT_S = 60;
 const OUTPUT_LIMIT_KIB = 128;
 const TIMED_OUT = 124;
 const END_COMMAND_MS = 15_000;
-const MARK = 'ai-sandbox:started';
 /** The mark tells the engine's exit codes from the command's. `timeout` ends the command even if we are killed. */
 const ENTRY = `echo ${MARK} >&2
 case $1 in */*) ;; *) command -v -- "$1" >/dev/null || { printf '%s: command not found\\n' "$1" >&2; exit 127; } ;; esac
@@ -63,9 +63,9 @@ function relay({ stdout, stderr }: Child, output: OutputLimit): () => string | u
   stderr?.on('data', (chunk: Buffer) => {
     if (!held) return output.pass(chunk, process.stderr);
     held = Buffer.concat([held, chunk]);
-    const at = held.indexOf(`${MARK}\n`);
+    const at = held.indexOf(MARK_LINE);
     if (at < 0) return;
-    output.pass(held.subarray(at + MARK.length + 1), process.stderr);
+    output.pass(held.subarray(at + MARK_LINE.length), process.stderr);
     held = undefined;
   });
   return () => held?.toString();

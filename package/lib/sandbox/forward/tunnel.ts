@@ -5,12 +5,12 @@ import { socketPair } from '../../host/loopback.ts';
 import { INSIDE } from '../../host/paths.ts';
 import { start } from '../../host/process.ts';
 import { lastLines } from '../../host/text.ts';
-import { endCommand, execIn } from '../exec.ts';
+import { endCommand, execIn, MARK_LINE } from '../exec.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { Channel } from './channel.ts';
 
 /** What `templates/inside/forward` prints on stderr. */
-const MARKS = { started: 'ai-sandbox:started\n', noNode: 'ai-sandbox:no-node\n' };
+const MARKS = { started: MARK_LINE, noNode: 'ai-sandbox:no-node\n' };
 const MAX_STDERR_LENGTH = 8192;
 const PROBE_MS = 15_000;
 const EXIT_MS = 2000;
