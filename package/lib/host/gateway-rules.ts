@@ -1,0 +1,37 @@
+// The seam between agent-clients/ (which keys go where) and the gateway, whose program is in templates/gateway.
+
+/** Requests to `<gateway>/model/<id>/<rest>` go to `<upstream>/<rest>`, with each placeholder replaced by its key. */
+export interface ModelRoute {
+  id: string;
+  upstream: string;
+  keys: { placeholder: string; key: string }[];
+}
+
+/** All that the gateway is told. It holds secrets. */
+export interface GatewayRules {
+  /** The name, on the sandbox's network, of the only peer that is served. */
+  client: string;
+  /** Whether requests are passed on to other hosts at all. */
+  passes: boolean;
+  /** Names, `*.` patterns and addresses, each perhaps with a port. */
+  allow: string[];
+  /** A blocked request is told to run this, followed by the host. */
+  allowCommand: string;
+  /** The names of the sandbox's services, which are always reached directly. */
+  services: string[];
+  models: ModelRoute[];
+  /** The URL behind each `/mcp/<service>`. */
+  mcp: Record<string, string>;
+  /** The host's own proxy, under `-P`. */
+  proxy?: { http?: string | undefined; https?: string | undefined; except?: string | undefined } | undefined;
+}
+
+/** One row of what the gateway keeps for `net log`. */
+export interface TrafficRow {
+  host: string;
+  verdict: 'allowed' | 'blocked';
+  /** Why it was blocked. */
+  reason?: string | undefined;
+  count: number;
+  lastAt: string;
+}
