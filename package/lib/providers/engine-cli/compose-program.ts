@@ -1,0 +1,50 @@
+import { join } from 'node:path';
+import { hasCode, SandboxError } from '../../host/errors.ts';
+import type { Host } from '../../host/paths.ts';
+import type { RunOptions } from '../../host/process.ts';
+import { type EngineClient, SLOW_MS } from './client.ts';
+
+/** One place where Docker Compose may be. */
+export type ComposeProgram = Pick<EngineClient, 'attempt'>;
+
+const INSTALL = 'Run: ai sandbox setup. Or install it as https://docs.docker.com/compose/install/ says.';
+
+/** The first of `candidates` that is Docker Compose 2 or later. */
+export async function findCompose(
+  host: Host,
+  candidates: readonly ComposeProgram[],
+): Promise<{ program: ComposeProgram; version: string }> {
+  let tooOld: string | undefined;
+  for (const program of candidates) {
+    const version = await versionOf(host, program);
+    if (version?.startsWith('1.')) tooOld = version;
+    else if (version) return { program, version };
+  }
+  const message = tooOld
+    ? `Services need Docker Compose 2 or later, and docker-compose ${tooOld} is too old.`
+    : 'Services need Docker Compose 2 or later, which is not installed.';
+  throw new SandboxError('COMPOSE_MISSING', message, { next: INSTALL });
+}
+
+async function versionOf(host: Host, program: ComposeProgram): Promise<string | undefined> {
+  try {
+    const { exitCode, stdout } = await program.attempt(['version', '--short'], isolated(host));
+    // A client with no plugin may answer with its own help.
+    return exitCode === 0 ? /^v?(\S+)$/.exec(stdout.trim())?.[1] : undefined;
+  } catch (error) {
+    if (hasCode(error, 'ENGINE_MISSING')) return undefined;
+    throw error;
+  }
+}
+
+/** Options under which Compose reads no setting of the user's, and none of the variables in `hidden`. */
+export function isolated(host: Host, options: RunOptions = {}, hidden: readonly string[] = []): RunOptions {
+  const settings = Object.keys(host.env).filter((name) => /^COMPOSE_/i.test(name));
+  return {
+    ...options,
+    timeoutMs: options.timeoutMs ?? SLOW_MS,
+    // Compose reads the .env of its working folder, and this one has none.
+    cwd: join(host.packageRoot, 'templates'),
+    env: { ...Object.fromEntries([...settings, ...hidden].map((name) => [name, undefined])), ...options.env },
+  };
+}

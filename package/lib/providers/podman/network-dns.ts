@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs';
+import { SandboxError } from '../../host/errors.ts';
+import type { EngineClient } from '../engine-cli/client.ts';
+
+const PREFIXES = ['/usr/local/libexec', '/usr/local/lib', '/usr/libexec', '/usr/lib'];
+
+/** For each of Podman's network backends, the program that answers for containers' names. */
+const RESOLVERS = {
+  netavark: {
+    name: 'aardvark-dns',
+    debianPackage: 'aardvark-dns',
+    paths: PREFIXES.map((prefix) => `${prefix}/podman/aardvark-dns`),
+  },
+  cni: {
+    name: 'the dnsname plugin',
+    debianPackage: 'golang-github-containernetworking-plugin-dnsname',
+    paths: [...PREFIXES.map((prefix) => `${prefix}/cni/dnsname`), '/opt/cni/bin/dnsname'],
+  },
+};
+
+interface Report {
+  host?: { networkBackend?: string; networkBackendInfo?: { dns?: { path?: string } } };
+}
+
+/** Without that program Podman makes the network all the same, and no name in it resolves. */
+export async function checkNetworkDns(client: EngineClient, exists: (path: string) => boolean = existsSync) {
+  const { host } = JSON.parse(await client.run(['info', '--format=json'])) as Report;
+  const { name, debianPackage, paths } = RESOLVERS[host?.networkBackend === 'cni' ? 'cni' : 'netavark'];
+  // Older releases do not report it.
+  if (host?.networkBackendInfo?.dns?.path || paths.some((path) => exists(path))) return;
+  throw new SandboxError('COMPOSE_MISSING', `Services cannot find each other by name: Podman lacks ${name}.`, {
+    next: `Install it. On Debian or Ubuntu, run: sudo apt-get install ${debianPackage}`,
+  });
+}

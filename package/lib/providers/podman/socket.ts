@@ -1,0 +1,98 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SandboxError } from '../../host/errors.ts';
+import type { Host } from '../../host/paths.ts';
+import { type EngineClient, NO_TIME_LIMIT } from '../engine-cli/client.ts';
+import { engineBroken, engineHung } from './errors.ts';
+import type { PodmanInfo } from './info.ts';
+import { machineFlags } from './machine-flags.ts';
+
+/** With no request for this long the service ends by itself, so it does not outlive us if we are killed. */
+const IDLE_SECONDS = 30;
+const START_MS = 120_000;
+const POLL_MS = 25;
+
+/**
+ * Serves Podman's Docker API while `use` runs. A socket that the system already has is passed over: its service may
+ * have other storage, or another runtime, than the `podman` that we call.
+ */
+export async function withOwnSocket<T>(
+  host: Host,
+  client: EngineClient,
+  info: PodmanInfo,
+  use: (address: string) => Promise<T>,
+): Promise<T> {
+  // Only we can enter it. The state folder's path may be too long for a socket.
+  const folder = mkdtempSync(join(host.env['XDG_RUNTIME_DIR'] || tmpdir(), 'ai-podman-'));
+  const path = join(folder, 'api.sock');
+  const runtime = machineFlags(info).filter((flag) => flag.startsWith('--runtime='));
+  const stop = new AbortController();
+  const service = client.attempt([...runtime, 'system', 'service', `--time=${IDLE_SECONDS}`, `unix://${path}`], {
+    signal: stop.signal,
+    timeoutMs: NO_TIME_LIMIT,
+  });
+  const failed = service.then(({ stderr }) => Promise.reject(engineBroken(stderr)));
+  try {
+    await Promise.race([failed, untilListening(path, stop.signal)]);
+    return await use(`unix://${path}`);
+  } finally {
+    stop.abort();
+    await Promise.allSettled([failed]);
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+async function untilListening(path: string, signal: AbortSignal): Promise<void> {
+  const deadline = Date.now() + START_MS;
+  while (!(await isListening(path))) {
+    if (Date.now() > deadline) throw engineHung(START_MS);
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+const isListening = (path: string) =>
+  new Promise<boolean>((resolve) => {
+    const socket = connect(path, () => {
+      socket.destroy();
+      resolve(true);
+    }).on('error', () => resolve(false));
+  });
+
+interface Connection {
+  Name: string;
+  URI: string;
+  Default: boolean;
+}
+
+interface Machine {
+  ConnectionInfo?: Partial<Record<'PodmanSocket' | 'PodmanPipe', { Path?: string } | null>>;
+}
+
+/** The address, on this machine, of the service that a remote `podman` talks to. */
+export async function remoteSocket(host: Host, client: EngineClient): Promise<string> {
+  const named = host.env['CONTAINER_CONNECTION'];
+  const connection = named || !host.env['CONTAINER_HOST'] ? await connectionInUse(client, named) : undefined;
+  const uri = connection?.URI ?? host.env['CONTAINER_HOST'] ?? '';
+  if (/^(?:unix|tcp):/.test(uri)) return uri;
+  const address = connection && (await machineSocket(client, connection.Name.replace(/-root$/, '')));
+  if (address) return address;
+  throw new SandboxError('COMPOSE_MISSING', 'Docker Compose cannot reach this Podman: it has no socket here.', {
+    next: 'Use a Podman machine, or set CONTAINER_HOST to a unix:// address.',
+  });
+}
+
+async function connectionInUse(client: EngineClient, named: string | undefined): Promise<Connection | undefined> {
+  const listed = JSON.parse(await client.run(['system', 'connection', 'list', '--format=json'])) as Connection[] | null;
+  return listed?.find(({ Name, Default }) => (named ? Name === named : Default));
+}
+
+async function machineSocket(client: EngineClient, name: string): Promise<string | undefined> {
+  const { exitCode, stdout } = await client.attempt(['machine', 'inspect', name]);
+  const [machine] = exitCode === 0 ? (JSON.parse(stdout) as Machine[]) : [];
+  const { PodmanPipe: pipe, PodmanSocket: socket } = machine?.ConnectionInfo ?? {};
+  if (pipe?.Path) return `npipe://${pipe.Path.replaceAll('\\', '/')}`;
+  return socket?.Path && `unix://${socket.Path}`;
+}
