@@ -4,6 +4,7 @@ import type { Host } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
 import type { AgentLogin } from './logins/login.ts';
 import type { SettingsFormat } from './seed.ts';
+import type { ModelSpec } from './shield/spec.ts';
 
 export type HookPhase = 'prepare' | 'before-container-create' | 'after-container-start' | 'before-enter';
 
@@ -12,7 +13,7 @@ export type HookResult = { status: 'ready' } | { status: 'warning' | 'fatal'; me
 
 interface BaseContext {
   host: Host;
-  /** The variables that the sandbox gets, keys included. */
+  /** The variables that the sandbox gets, keys included. A restricted one gets placeholders for those. */
   env: Readonly<Record<string, string>>;
   /** Aborts at the hook's time limit: hand it to anything that the hook starts. */
   signal: AbortSignal;
@@ -21,6 +22,8 @@ interface BaseContext {
 interface HomeContext extends BaseContext {
   /** The agent's home on the host. The sandbox writes there too. */
   home: HostileFolder;
+  /** The URLs of the services' MCP servers, by service. */
+  mcp?: Readonly<Record<string, string>>;
 }
 
 export interface HookContexts {
@@ -93,6 +96,7 @@ export interface AgentAdapter {
   passEnv: { secret: readonly string[]; plain: readonly string[] };
   /** Variables that its settings on the host set or name. They go in too, unless `passEnv` has a value for them. */
   settingsEnv?(host: Host): { secret: Record<string, string>; plain: Record<string, string> };
+  models: ModelSpec;
   /** Left out if its login cannot be lent. */
   login?: AgentLogin;
   hooks: { [Phase in HookPhase]?: Hook<Phase> };

@@ -3,6 +3,7 @@ import { checkAccess, isLoopbackUrl, type KeyAccess } from './access.ts';
 import type { AgentAdapter, HookContexts, HookResult } from './adapter.ts';
 import { hostSettings } from './carry.ts';
 import { stringsIn } from './seed.ts';
+import type { BuiltInProvider } from './shield/spec.ts';
 
 // For agents that work with many model providers, and with ones that the user defines.
 
@@ -25,6 +26,23 @@ export const PROVIDER_KEYS = [
   'TOGETHER_API_KEY',
   'XAI_API_KEY',
 ] as const;
+
+/** A built-in provider whose key is in `<prefix>_API_KEY`. */
+export const vendor = (prefix: string, vendorUrl: string): BuiltInProvider => ({
+  keys: [`${prefix}_API_KEY`],
+  vendorUrl,
+});
+
+/** The providers that such agents call by one name, and reach at one endpoint. */
+export const COMMON_VENDORS = {
+  openai: vendor('OPENAI', 'https://api.openai.com/v1'),
+  google: vendor('GEMINI', 'https://generativelanguage.googleapis.com/v1beta'),
+  cerebras: vendor('CEREBRAS', 'https://api.cerebras.ai/v1'),
+  deepseek: vendor('DEEPSEEK', 'https://api.deepseek.com'),
+  groq: vendor('GROQ', 'https://api.groq.com/openai/v1'),
+  moonshotai: vendor('MOONSHOT', 'https://api.moonshot.ai/v1'),
+  xai: vendor('XAI', 'https://api.x.ai/v1'),
+};
 
 export interface ProviderAccess extends KeyAccess {
   /** The top-level setting that holds the user's providers, by name. */

@@ -11,16 +11,27 @@ export interface Setting {
   value: unknown;
 }
 
+/** Changes what comes in. */
+export interface Rewrite {
+  /** Differs whenever `apply` would give something else for the same settings. */
+  stamp: string;
+  /** `file` is the one in the agent's home that they go to. */
+  apply(file: string, allowed: Setting[]): Setting[];
+}
+
 /** Merges the allowed keys of the host's settings into the sandbox's, and changes `digests` to match. */
 export function carryKeys(
   settings: CarriedSettings,
   hostText: string,
   home: HostileFolder,
   digests: Record<string, string>,
+  rewrite?: Rewrite,
 ): void {
   const { to, format } = settings;
   const allowed = allowedIn(settings, parse(settings, hostText, "The host's file"));
-  const wanted = new Map(allowed.map(({ path, value }) => [JSON.stringify(path), value]));
+  const wanted = new Map(
+    (rewrite?.apply(to, allowed) ?? allowed).map(({ path, value }) => [JSON.stringify(path), value]),
+  );
   const target = parse(settings, home.readText(to) ?? '', "The sandbox's file");
   const before = format.stringify(target);
   for (const name of new Set([...wanted.keys(), ...Object.keys(digests)])) {

@@ -7,7 +7,7 @@ import type { Host } from '../host/paths.ts';
 import { crossed, follow } from '../host/route.ts';
 import { sha256 } from '../host/text.ts';
 import type { AgentAdapter, CarriedSettings } from './adapter.ts';
-import { allowedKeys, carryKeys, hostOnlyKeys, type Setting } from './carry-keys.ts';
+import { allowedKeys, carryKeys, hostOnlyKeys, type Rewrite, type Setting } from './carry-keys.ts';
 
 // The host's settings come in as copies, so a link shows only its target and nothing flows back. Each file and key
 // is replaced only while it is still as we last left it: what was changed inside stays.
@@ -33,6 +33,7 @@ export function carrySettings(
   home: HostileFolder,
   carried: Carried,
   writable: readonly string[],
+  rewrite?: Rewrite,
 ): string[] {
   const entries = [...agent.carry.files, ...(agent.carry.namedFiles?.(host) ?? [])];
   const roots = entries.map((entry) => (typeof entry === 'string' ? { from: entry, to: entry } : entry));
@@ -54,13 +55,12 @@ export function carrySettings(
   for (const settings of agent.carry.settings) {
     const { name, place, stamp, read } = settingsSource(host, agent, settings);
     const last = (carried.keys[`${name} ${settings.to}`] ??= { stamp: '', digests: {} });
-    if (stamp === last.stamp) continue;
+    const wanted = `${stamp}${rewrite?.stamp ?? ''}`;
+    if (wanted === last.stamp) continue;
     guarded(place, () => {
-      const route = stamp && isAbsolute(place) && follow(place);
-      if (route && crossed(route, writable))
-        throw new SandboxError('UNSAFE_PATH', 'It lies where a sandbox can write.');
-      carryKeys(settings, read(), home, last.digests);
-      last.stamp = stamp;
+      if (stamp && liesIn(place, writable)) throw new SandboxError('UNSAFE_PATH', 'It lies where a sandbox can write.');
+      carryKeys(settings, read(), home, last.digests, rewrite);
+      last.stamp = wanted;
     });
   }
   return warnings;
@@ -80,11 +80,17 @@ export function leftOut(host: Host, agent: AgentAdapter): string[] {
   return [...files, ...keys];
 }
 
-/** The host's settings that come in. */
-export const hostSettings = (host: Host, agent: AgentAdapter): Setting[] =>
-  agent.carry.settings.flatMap((settings) =>
-    allowedKeys(settings, unlessUnreadable(settingsSource(host, agent, settings).read) ?? ''),
-  );
+/** The host's settings that come in, except those that lie in a `writable` folder. */
+export const hostSettings = (host: Host, agent: AgentAdapter, writable: readonly string[] = []): Setting[] =>
+  agent.carry.settings.flatMap((settings) => {
+    const { place, stamp, read } = settingsSource(host, agent, settings);
+    return allowedKeys(settings, unlessUnreadable(() => (stamp && !liesIn(place, writable) ? read() : '')) ?? '');
+  });
+
+function liesIn(place: string, folders: readonly string[]): boolean {
+  const route = isAbsolute(place) && follow(place);
+  return Boolean(route && crossed(route, folders));
+}
 
 /** Where the host keeps these settings. The stamp and the text are empty if it has none. */
 function settingsSource(host: Host, agent: AgentAdapter, { from }: CarriedSettings) {

@@ -1,11 +1,14 @@
 import { join } from 'node:path';
 import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
-import type { AgentAdapter } from '../adapter.ts';
+import type { AgentAdapter, HookContexts } from '../adapter.ts';
 import { latestConversation, withFlags } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
 import { tableOf, textOf } from '../logins/login.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { JSON_FORMAT, plantSeeds, type Seed, type Table, tableAt } from '../seed.ts';
+import { isPlaceholder } from '../shield/placeholders.ts';
+import { HEADER_LINE_VALUES } from '../shield/spec.ts';
 import { claudeHome, claudeLogin } from './claude-code-login.ts';
 
 const HOME = `${INSIDE.home}/.claude`;
@@ -67,8 +70,14 @@ const SEEDS: readonly Seed[] = [
   },
 ];
 
+const MCP: McpSettings = { file: '.claude.json', format: JSON_FORMAT, table: 'mcpServers', fields: { type: 'http' } };
+
+const plant = (context: HookContexts['before-enter']) => plantSeeds([...SEEDS, ...mcpSeeds(MCP, context)], context);
+
 function approveKey(responses: Table, key: string): void {
   const suffix = key.trim().slice(-KEY_SUFFIX_LENGTH);
+  // The others are the ends of real keys, from before the sandbox was restricted.
+  if (isPlaceholder(key)) responses.approved = [suffix];
   const approved: unknown[] = Array.isArray(responses.approved) ? responses.approved : [];
   if (!approved.includes(suffix)) responses.approved = [...approved, suffix];
   if (Array.isArray(responses.rejected)) responses.rejected = responses.rejected.filter((other) => other !== suffix);
@@ -139,10 +148,22 @@ export const claudeCode: AgentAdapter = {
     plain: [ACCESS.baseUrl, 'ANTHROPIC_MODEL', 'CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC'],
   },
   settingsEnv,
+  models: {
+    hosts: () => ['api.anthropic.com', 'platform.claude.com', 'claude.ai', 'claude.com'],
+    apis: [
+      {
+        id: 'anthropic',
+        keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'CLAUDE_CODE_OAUTH_TOKEN'],
+        baseUrl: ACCESS.baseUrl,
+        vendorUrl: 'https://api.anthropic.com',
+        headers: { variable: 'ANTHROPIC_CUSTOM_HEADERS', values: HEADER_LINE_VALUES },
+      },
+    ],
+  },
   login: claudeLogin,
   hooks: {
     prepare: { run: ({ env, hasLogin }) => checkAccess(ACCESS, env, hasLogin) },
-    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
-    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-container-create': { run: plant },
+    'before-enter': { run: plant },
   },
 };

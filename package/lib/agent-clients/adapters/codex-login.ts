@@ -26,6 +26,7 @@ export const codexLogin = {
   command: 'codex login --device-auth',
   store: (host) => fileStore(join(codexHome(host), FILE)),
   fields: ['auth_mode', 'OPENAI_API_KEY', 'tokens', 'last_refresh'],
+  keyFields: ['OPENAI_API_KEY'],
   read(document) {
     const tokens = usesKey(document) ? { access_token: document.OPENAI_API_KEY } : tableOf(document.tokens);
     const accessToken = textOf(tokens.access_token);

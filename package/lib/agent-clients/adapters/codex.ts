@@ -6,7 +6,10 @@ import type { AgentAdapter, HookContexts, HookResult } from '../adapter.ts';
 import { latestConversation } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
 import { tableOf, textOf } from '../logins/login.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { plantSeeds, type Seed, type SettingsFormat, type Table, tableAt } from '../seed.ts';
+import { routeUrl } from '../shield/placeholders.ts';
+import type { ModelApi } from '../shield/spec.ts';
 import { codexHome, codexLogin } from './codex-login.ts';
 
 const HOME = `${INSIDE.home}/.codex`;
@@ -20,6 +23,14 @@ const ACCESS: ModelAccess = {
   keys: codexLogin.keys,
   baseUrl: 'OPENAI_BASE_URL',
   login: codexLogin.command,
+};
+
+const API: ModelApi = {
+  id: 'openai',
+  keys: ACCESS.keys,
+  baseUrl: ACCESS.baseUrl,
+  baseUrlSetting: 'openai_base_url',
+  vendorUrl: DEFAULT_BASE_URL,
 };
 
 /** Keeps 1 and 1.0 apart, as Codex does. */
@@ -98,6 +109,11 @@ const seeds = ({ host, home }: HookContexts['before-enter']): Seed[] => [
   },
 ];
 
+const MCP: McpSettings = { file: 'config.toml', format: TOML_FORMAT, table: 'mcp_servers', fields: {} };
+
+const plant = (context: HookContexts['before-enter']) =>
+  plantSeeds([...seeds(context), ...mcpSeeds(MCP, context)], context);
+
 /**
  * The built-in provider reads neither the key nor the base URL from the environment. One of our own does, which keeps
  * the key off the disk. A provider that the user chose inside stays chosen.
@@ -109,7 +125,7 @@ function chooseProvider(config: Table, env: Readonly<Record<string, string>>): v
     if ((config.model_provider ?? BUILT_IN_PROVIDER) === BUILT_IN_PROVIDER) config.model_provider = PROVIDER_ID;
     const provider = tableAt(tableAt(config, 'model_providers'), PROVIDER_ID);
     // Codex turns on what only OpenAI's servers offer when it sees that name.
-    provider.name = baseUrl ? ACCESS.baseUrl : 'OpenAI';
+    provider.name = baseUrl && !baseUrl.endsWith(routeUrl('', API.id)) ? ACCESS.baseUrl : 'OpenAI';
     provider.base_url = baseUrl || DEFAULT_BASE_URL;
     provider.requires_openai_auth = !keyName;
     if (keyName) provider.env_key = keyName;
@@ -177,11 +193,21 @@ export const codex: AgentAdapter = {
   env: { CODEX_HOME: HOME },
   passEnv: { secret: ACCESS.keys, plain: [ACCESS.baseUrl] },
   settingsEnv,
+  models: {
+    hosts: () => ['api.openai.com', 'chatgpt.com', 'auth.openai.com'],
+    apis: [API],
+    providers: {
+      table: 'model_providers',
+      file: 'config.toml',
+      baseUrl: ['base_url'],
+      namesVariables: ['env_key', 'env_http_headers'],
+    },
+  },
   login: codexLogin,
   hooks: {
     prepare: { run: ({ host, env, hasLogin }) => checkAccess(ACCESS, env, hasLogin || Boolean(hostProvider(host))) },
-    'before-container-create': { run: (context) => plantSeeds(seeds(context), context) },
+    'before-container-create': { run: plant },
     'after-container-start': { run: linkPrompts },
-    'before-enter': { run: (context) => plantSeeds(seeds(context), context) },
+    'before-enter': { run: plant },
   },
 };

@@ -1,12 +1,16 @@
 import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
-import type { AgentAdapter } from '../adapter.ts';
+import type { AgentAdapter, HookContexts } from '../adapter.ts';
 import { withFlags } from '../conversations.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { JSONC_FORMAT, plantSeeds, type Seed } from '../seed.ts';
+import { HEADER_LINE_VALUES } from '../shield/spec.ts';
 
 const HOME = `${INSIDE.home}/.copilot`;
 const BASE_URL = 'COPILOT_PROVIDER_BASE_URL';
+const PROVIDER_KEYS = ['COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN'];
+const PROVIDER_HEADERS = 'COPILOT_PROVIDER_HEADERS';
 
 const ACCESS: ModelAccess = {
   agentName: 'Copilot CLI',
@@ -26,6 +30,15 @@ const SEEDS: readonly Seed[] = [
     },
   },
 ];
+
+const MCP: McpSettings = {
+  file: 'mcp-config.json',
+  format: JSONC_FORMAT,
+  table: 'mcpServers',
+  fields: { type: 'http', tools: ['*'] },
+};
+
+const plant = (context: HookContexts['before-enter']) => plantSeeds([...SEEDS, ...mcpSeeds(MCP, context)], context);
 
 export const copilot: AgentAdapter = {
   id: 'copilot',
@@ -55,7 +68,7 @@ export const copilot: AgentAdapter = {
   aliases: ['copilot-yolo'],
   env: { COPILOT_HOME: HOME, COPILOT_AUTO_UPDATE: 'false' },
   passEnv: {
-    secret: [...ACCESS.keys, 'COPILOT_PROVIDER_API_KEY', 'COPILOT_PROVIDER_BEARER_TOKEN', 'COPILOT_PROVIDER_HEADERS'],
+    secret: [...ACCESS.keys, ...PROVIDER_KEYS, PROVIDER_HEADERS],
     plain: [
       BASE_URL,
       'COPILOT_PROVIDER_TYPE',
@@ -71,9 +84,22 @@ export const copilot: AgentAdapter = {
       'COPILOT_GH_HOST',
     ],
   },
+  models: {
+    // GitHub's own hosts take uploads too, so they stay shut where another provider is used.
+    hosts: (env) => (env[BASE_URL] ? [] : ['*.githubcopilot.com', 'api.github.com', 'github.com']),
+    apis: [
+      {
+        id: 'copilot',
+        keys: PROVIDER_KEYS,
+        baseUrl: BASE_URL,
+        headers: { variable: PROVIDER_HEADERS, values: HEADER_LINE_VALUES },
+      },
+    ],
+    unshielded: ACCESS.keys,
+  },
   hooks: {
     prepare: { run: ({ env }) => checkAccess(ACCESS, env, Boolean(env[BASE_URL])) },
-    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
-    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-container-create': { run: plant },
+    'before-enter': { run: plant },
   },
 };

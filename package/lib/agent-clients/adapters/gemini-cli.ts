@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
-import type { AgentAdapter } from '../adapter.ts';
+import type { AgentAdapter, HookContexts } from '../adapter.ts';
 import { withFlags } from '../conversations.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { JSONC_FORMAT, plantSeeds, type Seed, tableAt } from '../seed.ts';
 
 const ACCESS: ModelAccess = {
@@ -26,6 +27,10 @@ const SEEDS: readonly Seed[] = [
     },
   },
 ];
+
+const MCP: McpSettings = { file: 'settings.json', format: JSONC_FORMAT, table: 'mcpServers', fields: { type: 'http' } };
+
+const plant = (context: HookContexts['before-enter']) => plantSeeds([...SEEDS, ...mcpSeeds(MCP, context)], context);
 
 function signInMethod(env: Readonly<Record<string, string>>): string | undefined {
   if (env.GOOGLE_GENAI_USE_VERTEXAI === 'true') return 'vertex-ai';
@@ -96,9 +101,37 @@ export const geminiCli: AgentAdapter = {
       'GOOGLE_CLOUD_LOCATION',
     ],
   },
+  models: {
+    // Google's hosts serve much else too, so they stay shut where a key makes a login needless.
+    hosts: (env) =>
+      ACCESS.keys.some((name) => env[name])
+        ? []
+        : [
+            'generativelanguage.googleapis.com',
+            'cloudcode-pa.googleapis.com',
+            'oauth2.googleapis.com',
+            'www.googleapis.com',
+          ],
+    apis: [
+      {
+        id: 'gemini',
+        keys: ['GEMINI_API_KEY'],
+        baseUrl: ACCESS.baseUrl,
+        vendorUrl: 'https://generativelanguage.googleapis.com',
+        // A comma starts a new entry only if a name and a colon follow it.
+        headers: { variable: 'GEMINI_CLI_CUSTOM_HEADERS', values: /(?<=(?:^|,)[^,:]+:\s*)\S.*?(?=,[^,:]+:|$)/gs },
+      },
+      {
+        id: 'vertex',
+        keys: ['GOOGLE_API_KEY'],
+        baseUrl: 'GOOGLE_VERTEX_BASE_URL',
+        vendorUrl: 'https://aiplatform.googleapis.com',
+      },
+    ],
+  },
   hooks: {
     prepare: { run: ({ env }) => checkAccess(ACCESS, env) },
-    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
-    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-container-create': { run: plant },
+    'before-enter': { run: plant },
   },
 };

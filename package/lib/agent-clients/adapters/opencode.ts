@@ -1,14 +1,16 @@
 import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
 import type { AgentAdapter, CarriedSettings, HookContexts } from '../adapter.ts';
-import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import { checkProviders, COMMON_VENDORS, PROVIDER_KEYS, type ProviderAccess, vendor } from '../any-provider.ts';
 import { withFlags } from '../conversations.ts';
-import { JSONC_FORMAT, stringsIn } from '../seed.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
+import { JSONC_FORMAT, plantSeeds, stringsIn } from '../seed.ts';
 
 /** Not ~/.opencode, which it would read as one more config folder. */
 const HOME = `${INSIDE.home}/.opencode-home`;
 /** Takes what the host has in variables, which outranks its files. */
 const OVERRIDES = 'overrides.json';
+const SETTINGS = 'config/opencode.json';
 const FOLDERS = ['skills', 'skill', 'agents', 'agent', 'commands', 'command', 'themes'];
 
 const ACCESS: ProviderAccess = {
@@ -34,6 +36,10 @@ link state "\${XDG_STATE_HOME:-$HOME/.local/state}"
 async function linkFolders({ exec, signal }: HookContexts['after-container-start']): Promise<void> {
   await exec.run(['sh', '-ec', LINK_FOLDERS, HOME], { signal });
 }
+
+const MCP: McpSettings = { file: SETTINGS, format: JSONC_FORMAT, table: 'mcp', fields: { type: 'remote' } };
+
+const plant = (context: HookContexts['before-enter']) => plantSeeds(mcpSeeds(MCP, context), context);
 
 const namesHostFile = (text: string) => text.includes('{file:') || text.startsWith('file://');
 
@@ -105,8 +111,30 @@ export const opencode: AgentAdapter = {
       'OPENCODE_DISABLE_LSP_DOWNLOAD',
     ],
   },
+  models: {
+    hosts: () => ['models.opencode.ai', 'opencode.ai'],
+    providers: {
+      table: ACCESS.table,
+      file: SETTINGS,
+      baseUrl: ['options.baseURL', 'api'],
+      namesVariables: ['env'],
+      reference: ACCESS.reference,
+      builtIn: {
+        ...COMMON_VENDORS,
+        anthropic: { ...vendor('ANTHROPIC', 'https://api.anthropic.com/v1'), baseUrl: 'ANTHROPIC_BASE_URL' },
+        openai: { ...COMMON_VENDORS.openai, baseUrl: 'OPENAI_BASE_URL' },
+        google: { ...COMMON_VENDORS.google, keys: ['GOOGLE_GENERATIVE_AI_API_KEY', 'GEMINI_API_KEY'] },
+        mistral: vendor('MISTRAL', 'https://api.mistral.ai/v1'),
+        opencode: vendor('OPENCODE', 'https://opencode.ai/zen/v1'),
+        openrouter: vendor('OPENROUTER', 'https://openrouter.ai/api/v1'),
+        togetherai: vendor('TOGETHER', 'https://api.together.xyz/v1'),
+      },
+    },
+  },
   hooks: {
     prepare: { run: (context) => checkProviders(ACCESS, opencode, context) },
+    'before-container-create': { run: plant },
     'after-container-start': { run: linkFolders },
+    'before-enter': { run: plant },
   },
 };

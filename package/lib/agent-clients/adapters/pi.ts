@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
-import type { AgentAdapter } from '../adapter.ts';
-import { checkProviders, PROVIDER_KEYS, type ProviderAccess } from '../any-provider.ts';
+import type { AgentAdapter, HookContexts } from '../adapter.ts';
+import { checkProviders, COMMON_VENDORS, PROVIDER_KEYS, type ProviderAccess, vendor } from '../any-provider.ts';
 import { withFlags } from '../conversations.ts';
+import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { JSON_FORMAT, JSONC_FORMAT, plantSeeds, type Seed, stringsIn } from '../seed.ts';
 
 const HOME = `${INSIDE.home}/.pi`;
@@ -19,7 +20,7 @@ const ACCESS: ProviderAccess = {
   ],
   login: 'pi, then /login',
   table: 'providers',
-  reference: /\$\{?(\w+)/g,
+  reference: /\$\{?(\w+)\}?/g,
 };
 
 const SEEDS: readonly Seed[] = [
@@ -31,6 +32,11 @@ const SEEDS: readonly Seed[] = [
     },
   },
 ];
+
+// Without `direct`, the model sees the tools only once it has searched for them.
+const MCP: McpSettings = { file: 'mcp.json', format: JSON_FORMAT, table: 'mcpServers', fields: { exposure: 'direct' } };
+
+const plant = (context: HookContexts['before-enter']) => plantSeeds([...SEEDS, ...mcpSeeds(MCP, context)], context);
 
 const isCommand = (text: string) => text.startsWith('!');
 
@@ -100,9 +106,31 @@ export const pi: AgentAdapter = {
   aliases: ['pi-yolo'],
   env: { PI_CODING_AGENT_DIR: HOME, PI_SKIP_VERSION_CHECK: '1' },
   passEnv: { secret: ACCESS.keys, plain: ['AZURE_OPENAI_BASE_URL', 'AZURE_OPENAI_RESOURCE_NAME', 'PI_OFFLINE'] },
+  models: {
+    hosts: () => [],
+    providers: {
+      table: ACCESS.table,
+      file: 'models.json',
+      baseUrl: ['baseUrl'],
+      reference: ACCESS.reference,
+      // Not those whose models have several endpoints, such as OpenRouter.
+      builtIn: {
+        ...COMMON_VENDORS,
+        anthropic: {
+          keys: ['ANTHROPIC_API_KEY', 'ANTHROPIC_AUTH_TOKEN', 'ANTHROPIC_OAUTH_TOKEN'],
+          vendorUrl: 'https://api.anthropic.com',
+        },
+        'kimi-coding': vendor('KIMI', 'https://api.kimi.com/coding/v1'),
+        minimax: vendor('MINIMAX', 'https://api.minimax.io/anthropic'),
+        mistral: vendor('MISTRAL', 'https://api.mistral.ai'),
+        together: vendor('TOGETHER', 'https://api.together.ai/v1'),
+        zai: vendor('ZAI', 'https://api.z.ai/api/coding/paas/v4'),
+      },
+    },
+  },
   hooks: {
     prepare: { run: (context) => checkProviders(ACCESS, pi, context) },
-    'before-container-create': { run: (context) => plantSeeds(SEEDS, context) },
-    'before-enter': { run: (context) => plantSeeds(SEEDS, context) },
+    'before-container-create': { run: plant },
+    'before-enter': { run: plant },
   },
 };

@@ -41,6 +41,8 @@ export interface AgentLogin {
   store(host: Host): LoginStore;
   /** The top-level keys of a document that make up the login. The rest stays on the side where it is. */
   fields: readonly string[];
+  /** Those of `fields` that hold a model API key, and not a subscription's token. */
+  keyFields?: readonly string[];
   read(document: Table): Login | undefined;
   /** The login's fields, by allow-list and with no refresh token. */
   lent(document: Table): Table;
@@ -70,6 +72,10 @@ export function loginIn(spec: AgentLogin, document: Table): Stored | undefined {
   for (const token of [login.accessToken, login.refreshToken]) if (token) registerSecret(token);
   return { ...login, document };
 }
+
+/** The login with no model API key in it. Undefined if that was all of it. */
+export const withoutKeys = (spec: AgentLogin, login: Stored | undefined): Stored | undefined =>
+  login && loginIn(spec, omit(login.document, spec.keyFields ?? []));
 
 export const hostLogin = async (spec: AgentLogin, host: Host): Promise<Stored | undefined> =>
   loginIn(spec, parseDocument(await spec.store(host).read()));

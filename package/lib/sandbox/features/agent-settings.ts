@@ -1,15 +1,31 @@
 import { join } from 'node:path';
-import { carrySettings, leftOut, type Carried } from '../../agent-clients/carry.ts';
+import type { AgentAdapter } from '../../agent-clients/adapter.ts';
+import { carrySettings, hostSettings, leftOut, type Carried } from '../../agent-clients/carry.ts';
+import { shieldedSettings } from '../../agent-clients/shield/providers.ts';
 import { readText, writeIfChanged } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { withLock } from '../../host/lock.ts';
+import { printable } from '../../host/text.ts';
+import { GATEWAY_URL } from '../../services/names.ts';
 import { agentHome, agentsOf } from '../agents.ts';
 import { writableBy } from '../mounts/sources.ts';
+import type { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
+
+/** What keeps the keys in the host's settings out of a restricted sandbox. */
+const shieldFor = (
+  { context, record }: Sandbox,
+  agent: AgentAdapter,
+  given: Readonly<Record<string, string>>,
+  writable: readonly string[],
+) =>
+  record.network === 'restricted'
+    ? shieldedSettings(agent, hostSettings(context.host, agent, writable), given, GATEWAY_URL)
+    : undefined;
 
 /** The user's instructions, skills and model choices, by each adapter's allow-list. */
 export const agentSettings: Feature = {
-  refresh(sandbox) {
+  refresh(sandbox, occasion, given) {
     const { context, paths } = sandbox;
     const path = join(paths.state, 'carried.json');
     return withLock(join(paths.state, 'carried.lock'), async () => {
@@ -17,13 +33,20 @@ export const agentSettings: Feature = {
       const writable = writableBy(sandbox);
       for (const agent of agentsOf(sandbox)) {
         const home = new HostileFolder(agentHome(paths, agent));
+        const shield = shieldFor(sandbox, agent, given, writable);
         const warnings = carrySettings(
           context.host,
           agent,
           home,
           (carried[agent.id] ??= { files: {}, keys: {} }),
           writable,
+          shield,
         );
+        if (occasion === 'create' && shield?.withheld.length) {
+          warnings.push(
+            `${agent.name} goes without these settings, which hold keys that the gateway cannot add: ${printable(shield.withheld.join(', '))}. Give their provider a base URL that is not a loopback address.`,
+          );
+        }
         for (const warning of warnings) context.reporter.warn(warning);
       }
       writeIfChanged(path, JSON.stringify(carried));

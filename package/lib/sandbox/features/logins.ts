@@ -1,10 +1,12 @@
 import { rmSync } from 'node:fs';
+import { hostLogin, withoutKeys } from '../../agent-clients/logins/login.ts';
 import { backupPath } from '../../agent-clients/logins/take-back.ts';
 import { AGENTS } from '../../agent-clients/registry.ts';
 import { messageOf } from '../../host/errors.ts';
 import { lstat } from '../../host/files.ts';
+import { agentsOf } from '../agents.ts';
 import { givenVariables } from '../environment.ts';
-import { updateLogins, type Update } from '../logins/update.ts';
+import { ownersOf, updateLogins, type Update } from '../logins/update.ts';
 import { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
 
@@ -19,6 +21,22 @@ export const logins: Feature = {
     const maxAgeMs = occasion === 'command' ? Infinity : 0;
     const update = await updateLogins(sandbox, { variables: Object.keys(given), maxAgeMs });
     for (const warning of warningsOf(update)) sandbox.context.reporter.warn(warning);
+  },
+
+  async notes(sandbox) {
+    if (sandbox.record.network !== 'restricted' || sandbox.settings.logins === 'none') return [];
+    const variables = givenVariables(sandbox);
+    const notes: string[] = [];
+    for (const { name, login } of ownersOf(agentsOf(sandbox))) {
+      if (!login.keyFields || login.keys.some((key) => variables.includes(key))) continue;
+      // `refresh` has warned of a login that cannot be read.
+      const stored = await hostLogin(login, sandbox.context.host).catch(() => undefined);
+      if (!stored || withoutKeys(login, stored)) continue;
+      notes.push(
+        `The host's login of ${name} is an API key, which stays out of a restricted sandbox. Set ${login.keys[0]} on the host, and the gateway adds it.`,
+      );
+    }
+    return notes;
   },
 
   attend({ context, record, settings }) {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { AgentAdapter } from '../../agent-clients/adapter.ts';
-import { hostLogin, type Stored } from '../../agent-clients/logins/login.ts';
+import { hostLogin, type Stored, withoutKeys } from '../../agent-clients/logins/login.ts';
 import { isDue, renewOnHost, timeLeft, type Owner } from '../../agent-clients/logins/renew.ts';
 import { takeBack } from '../../agent-clients/logins/take-back.ts';
 import { messageOf, SandboxError } from '../../host/errors.ts';
@@ -95,6 +95,7 @@ async function supply(job: Job, copy: LoginCopy, mode: 'lend' | 'share'): Promis
   }
   let login = await hostLogin(owner.login, host);
   if (isDue(login?.expiresAt)) login = await renew(job);
+  if (sandbox.record.network === 'restricted') login = withoutKeys(owner.login, login);
   // The wait may have been long enough for a login inside.
   if ((isSlow || login?.accessToken !== copy.login?.accessToken) && new LoginCopy(sandbox.paths, owner).isOwn) return;
   if (!login) copy.give({});
