@@ -1,0 +1,18 @@
+// Exits with 0 as soon as the gateway listens: node ready.mjs <port>
+import { once } from 'node:events';
+import net from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+const PATIENCE_MS = 10_000;
+const port = Number(process.argv[2]);
+
+while (performance.now() < PATIENCE_MS) {
+  try {
+    await once(net.connect(port, '127.0.0.1'), 'connect');
+    process.exit(0);
+  } catch {
+    await sleep(20);
+  }
+}
+console.error(`The gateway does not listen on port ${port}.`);
+process.exit(1);
