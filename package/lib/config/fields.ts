@@ -21,3 +21,28 @@ export const containerPath = text(
   /^(?!.*\/\.\.(\/|$))\/[^\x00-\x1f]+$/,
   'an absolute path in the container, with no ".." in it',
 );
+
+export const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** `v.record`, which would take a list and silently drop keys such as "constructor", checked as a map instead. */
+export function dictionary<Value extends v.GenericSchema>(
+  key: v.GenericSchema<string>,
+  value: Value,
+  expected: string,
+): v.GenericSchema<unknown, Record<string, v.InferOutput<Value>>> {
+  const asMap = v.pipe(
+    v.custom<Record<string, unknown>>(isObject, expected),
+    v.transform((entries) => new Map(Object.entries(entries))),
+    v.map(key, value),
+    v.transform((entries) => Object.fromEntries(entries)),
+  );
+  return { ...v.record(key, value, expected), '~run': asMap['~run'] } as never;
+}
+
+/** An object whose every key is ours, so that any other is a mistake. */
+export function section<Entries extends v.ObjectEntries>(entries: Entries, expected: string) {
+  const schema = v.strictObject(entries, expected);
+  const refusingLists = v.pipe(v.custom<v.InferInput<typeof schema>>(isObject, expected), schema);
+  return { ...schema, '~run': refusingLists['~run'] } as typeof schema;
+}

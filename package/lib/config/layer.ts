@@ -2,9 +2,11 @@ import * as v from 'valibot';
 import { redact } from '../host/redact.ts';
 import { closest, printable } from '../host/text.ts';
 import { invalidConfig, keyPath } from './errors.ts';
+import { isObject } from './fields.ts';
 import { parseJsonc } from './jsonc.ts';
 import { decodeText, readSmallFile } from './read.ts';
-import { configSchema, sandboxSchema, type AgentClients, type SandboxSettings } from './schema.ts';
+import { configSchema, networkSchema, sandboxSchema, type AgentClients, type SandboxSettings } from './schema.ts';
+import { healthcheckSchema, mcpSchema, serviceSchema } from './services.ts';
 
 /** What one config file says. */
 export interface Layer {
@@ -30,6 +32,7 @@ export function readLayer(file: string): Layer {
   if (!isObject(sandbox)) throw invalidConfig(file, `sandbox must be an object, but is ${kindOf(sandbox)}.`);
 
   const warnings = [...checkTopLevelKeys(file, content), ...checkSandboxKeys(file, sandbox)];
+  checkSectionKeys(file, sandbox);
   const result = v.safeParse(configSchema, content, { abortEarly: true });
   if (!result.success) throw wrongValue(file, result.issues[0]);
   const { project, sandbox: settings, agentClients } = result.output;
@@ -42,9 +45,6 @@ export function readLayer(file: string): Layer {
     warnings,
   };
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** These keys belong to other tools, unless one looks like ours and holds what ours would. */
 function checkTopLevelKeys(file: string, content: Record<string, unknown>): string[] {
@@ -67,12 +67,33 @@ function checkSandboxKeys(file: string, sandbox: Record<string, unknown>): strin
   return ignored.length > 0 ? [`${file}: ignoring ${ignored.join(', ')}, which this version does not know.`] : [];
 }
 
+/** Nothing here is ignored: a sandbox would run without a limit or a service that the user believes it has. */
+function checkSectionKeys(file: string, { network, services }: Record<string, unknown>): void {
+  const check = (place: string, content: unknown, { entries }: { entries: object }) => {
+    const known = Object.keys(entries);
+    const key = Object.keys(isObject(content) ? content : {}).find((name) => !known.includes(name));
+    if (key === undefined) return;
+    const meant = key === 'environment' && known.includes('env') ? 'env' : closest(key, known);
+    const hint = meant ? `Did you mean ${meant}?` : `The settings there are ${known.join(', ')}.`;
+    throw invalidConfig(file, `${printable(`sandbox.${place}.${key}`)} is not a setting. ${hint}`);
+  };
+  check('network', network, networkSchema);
+  for (const [name, service] of Object.entries(isObject(services) ? services : {})) {
+    if (!isObject(service)) continue;
+    check(`services.${name}`, service, serviceSchema);
+    check(`services.${name}.healthcheck`, service.healthcheck, healthcheckSchema);
+    check(`services.${name}.mcp`, service.mcp, mcpSchema);
+  }
+}
+
 function wrongValue(file: string, outer: v.BaseIssue<unknown>) {
-  // A union reports each alternative; the one that got as far as a list item is the one that the user meant.
+  // A union reports each alternative; the one that got as far as an item is the one that the user meant.
   const inner = outer.issues?.find(({ path }) => path);
   const keys = [...(outer.path ?? []), ...(inner?.path ?? [])].map(({ key }) => key);
   const { message, input } = inner ?? outer;
-  const rule = `${keyPath(keys)} must be ${message}`;
+  const place = printable(keyPath(keys));
+  if (input === undefined && keys.includes('services')) return invalidConfig(file, `${place} is missing.`);
+  const rule = `${place} must be ${message}`;
   if (typeof input !== 'string') return invalidConfig(file, `${rule}, but is ${kindOf(input)}.`);
   const mayBeSecret = keys.includes('env') || keys.includes('envVars') || input.length > MAX_QUOTED_LENGTH;
   return invalidConfig(file, mayBeSecret ? `${rule}.` : `${rule}, but is "${printable(redact(input))}".`);

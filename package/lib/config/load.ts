@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
 import { invalidConfig } from './errors.ts';
 import { type Layer, readLayer } from './layer.ts';
-import { hostRequests, type TrustRequest, trustRequests } from './requests.ts';
+import { composeRequest, hostRequests, networkRequests, type TrustRequest, trustRequests } from './requests.ts';
 import type { SandboxSettings } from './schema.ts';
 import { mergeSettings, type Runtime, type SandboxConfig } from './settings.ts';
 
@@ -27,6 +28,7 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
     project: repo?.project ?? user.project,
     sandbox: {
       ...mergeSettings(user.sandbox, repo?.sandbox ?? {}, host.platform),
+      compose: repo?.compose,
       agentClients: repo?.agentClients ?? user.agentClients,
     },
 
@@ -38,11 +40,23 @@ export function loadConfig(host: Host, repoRoot: string | undefined): Config {
 function readRepositoryLayer({ home }: Host, repoRoot: string, user: Layer) {
   const layer = readLayer(join(repoRoot, '.agents', '.airc.json'));
   refuseUserOnlyKeys(layer, user.file);
+  const compose = layer.sandbox.compose ?? userComposeFile(user, repoRoot);
   return {
     ...layer,
-    requests: [...trustRequests(layer.sandbox, repoRoot), ...hostRequests(layer.sandbox, user.sandbox, repoRoot, home)],
+    compose,
+    requests: [
+      ...trustRequests(layer.sandbox, repoRoot),
+      ...hostRequests(layer.sandbox, user.sandbox, repoRoot, home),
+      ...networkRequests(layer.sandbox, user.sandbox),
+      // Whoever names the file, the repository wrote it.
+      ...(compose ? [composeRequest(compose, repoRoot)] : []),
+    ],
   };
 }
+
+/** The user's setting is for all their projects, and not every one has that file. */
+const userComposeFile = ({ sandbox: { compose } }: Layer, repoRoot: string) =>
+  compose && existsSync(join(repoRoot, compose)) ? compose : undefined;
 
 function refuseUserOnlyKeys({ file, sandbox }: Layer, userFile: string): void {
   const key = USER_ONLY_KEYS.find((name) => sandbox[name]);

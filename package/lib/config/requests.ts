@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from 'node:path';
+import { composeFiles } from '../host/compose-files.ts';
 import { realPath } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
 import { redact } from '../host/redact.ts';
@@ -6,6 +7,7 @@ import { printable, sha256 } from '../host/text.ts';
 import type { CustomTool } from './custom-tools.ts';
 import { riskOf } from './env-risk.ts';
 import { isSecretName, lastOfEachName, splitEntry } from './env.ts';
+import { NETWORK_MODES } from './network-modes.ts';
 import { readSmallFile } from './read.ts';
 import { LOGIN_MODES, type SandboxSettings } from './schema.ts';
 
@@ -93,6 +95,27 @@ export function hostRequests(
     );
   }
   return requests;
+}
+
+/** What it asks beyond the user's own network settings. A flag can restrict any sandbox, so `allow` always counts. */
+export function networkRequests({ network }: SandboxSettings, { network: own }: SandboxSettings): TrustRequest[] {
+  const hosts = [...new Set(network?.allow)].filter((host) => !own?.allow?.includes(host));
+  const requests = hosts.map((host) =>
+    request(`network.allow.${host}`, `Let restricted sandboxes reach ${host}`, host),
+  );
+  const [mode, ownMode] = [network?.mode, own?.mode ?? 'open'];
+  if (mode && NETWORK_MODES.indexOf(mode) > NETWORK_MODES.indexOf(ownMode)) {
+    requests.push(request('network.mode', `Use the network mode ${mode}, where yours is ${ownMode}`, mode));
+  }
+  return requests;
+}
+
+/** A file that is missing or outside the repository is refused where the services are read. */
+export function composeRequest(compose: string, repoRoot: string): TrustRequest {
+  const files = composeFiles(repoRoot, compose);
+  const contents = files.map((file) => readSmallFile(resolve(repoRoot, file))).map((bytes) => bytes && sha256(bytes));
+  const description = `Run the services of ${files.join(' and ')}, with the repository's files and .env`;
+  return request('compose', description, [compose, contents]);
 }
 
 function customToolRequest(tool: CustomTool, real: (path: string) => string): TrustRequest {

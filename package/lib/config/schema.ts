@@ -1,6 +1,19 @@
 import * as v from 'valibot';
 import { customToolSchema } from './custom-tools.ts';
-import { anyPath, command, containerPath, flag, oneOf, relativePath, setting, text } from './fields.ts';
+import {
+  anyPath,
+  command,
+  containerPath,
+  dictionary,
+  flag,
+  oneOf,
+  relativePath,
+  section,
+  setting,
+  text,
+} from './fields.ts';
+import { NETWORK_MODES } from './network-modes.ts';
+import { serviceSchema } from './services.ts';
 
 export const MAX_PROJECT_LENGTH = 64;
 
@@ -24,6 +37,17 @@ export const RUNTIMES = ['node20', 'node22', 'node24', 'python3', 'java17', 'jav
 const engine = oneOf(['native', 'colima', 'orbstack', 'docker-desktop', 'wsl2']);
 
 const DAYS = 'a whole number of days, 0 or more';
+
+export const networkSchema = section(
+  {
+    mode: setting(oneOf(NETWORK_MODES), 'What the sandbox can reach. Default: "open".'),
+    allow: setting(
+      v.array(text(/\S/, 'a host name, such as "example.com"'), 'a list of host names'),
+      "More hosts that a restricted sandbox can reach. The user's and the repository's add up.",
+    ),
+  },
+  'an object, such as {"mode": "restricted"}',
+);
 
 export const sandboxSchema = v.object({
   provider: setting(
@@ -126,6 +150,12 @@ export const sandboxSchema = v.object({
   ),
   github: setting(flag, "Whether the host's gh token goes in. Default: true."),
   logins: setting(oneOf(LOGIN_MODES), 'How the agents get the host\'s logins. Default: "lend".'),
+  network: setting(networkSchema, "The sandbox's way out."),
+  services: setting(
+    dictionary(v.string(), v.nullable(serviceSchema), 'an object of services by name'),
+    "Containers that run beside each sandbox, by name. The user's and the repository's add up.",
+  ),
+  compose: setting(relativePath, "The project's Compose file, whose services run beside each sandbox."),
 });
 
 export const configSchema = v.object({

@@ -1,6 +1,10 @@
+import type { ServiceSettings } from '../host/service-settings.ts';
 import type { CustomTool } from './custom-tools.ts';
 import { lastOfEachName } from './env.ts';
+import { NETWORK_MODES, type NetworkMode } from './network-modes.ts';
 import type { AgentClients, LOGIN_MODES, RUNTIMES, SandboxSettings } from './schema.ts';
+
+export { NETWORK_MODES, type NetworkMode, type ServiceSettings };
 
 export type Runtime = (typeof RUNTIMES)[number];
 
@@ -34,6 +38,10 @@ export interface SandboxConfig {
   registryAuth: string[];
   github: boolean;
   logins: (typeof LOGIN_MODES)[number];
+  network: { mode: NetworkMode; allow: string[] };
+  /** A path from the repository's root. */
+  compose: string | undefined;
+  services: Record<string, ServiceSettings>;
 }
 
 /** The repository's settings on top of the user's, with the defaults below both. */
@@ -75,8 +83,18 @@ export function mergeSettings(lower: SandboxSettings, upper: SandboxSettings, pl
     registryAuth: latest('registryAuth') ?? [],
     github: latest('github') ?? true,
     logins: latest('logins') ?? 'lend',
+    network: {
+      mode: upper.network?.mode ?? lower.network?.mode ?? 'open',
+      allow: [...new Set([...(lower.network?.allow ?? []), ...(upper.network?.allow ?? [])])],
+    },
+    compose: latest('compose'),
+    // An entry is replaced whole: a repository must not give the user's variables to an image of its choice.
+    services: Object.fromEntries([...servicesOf(lower), ...servicesOf(upper)]),
   };
 }
+
+const servicesOf = ({ services }: SandboxSettings) =>
+  Object.entries(services ?? {}).flatMap(([name, service]) => (service ? [[name, service] as const] : []));
 
 export const defaultSettings = (): SandboxConfig => mergeSettings({}, {}, process.platform);
 

@@ -24,6 +24,8 @@ const DEFAULTS = {
     runtimes: ['node24'],
     runtimeImages: {},
     refreshIntervalDays: 7,
+    network: { mode: 'open', allow: [] },
+    services: {},
   },
   warnings: [],
   requests: [],

@@ -1,0 +1,26 @@
+// The seam between config/, which checks these shapes, and services/, which gives them their meaning.
+
+type Optional<Fields> = { [Key in keyof Fields]?: Fields[Key] | null | undefined };
+type Scalar = string | number | boolean;
+
+export type HealthcheckSettings = Optional<{
+  test: string | string[];
+  interval: string;
+  timeout: string;
+  start_period: string;
+  retries: number;
+  disable: boolean;
+}>;
+
+/** One entry of `sandbox.services`, as it was written. */
+export type ServiceSettings = Optional<{
+  image: string;
+  env: Record<string, Scalar> | string[];
+  command: string | string[];
+  healthcheck: string | string[] | HealthcheckSettings;
+  /** By their path in the service: a path in the repository, or the content itself. */
+  files: Record<string, string | { content: string }>;
+  ports: (number | string)[];
+  volumes: string[];
+  mcp: { port: number; path?: string | null | undefined };
+}>;

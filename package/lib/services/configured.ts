@@ -1,0 +1,73 @@
+import { basename, dirname, posix, relative, sep } from 'node:path';
+import { attempt, programFailed } from '../host/process.ts';
+import type { ServiceSettings } from '../host/service-settings.ts';
+import { readHealthcheck, TEST_KINDS } from './compose-file/healthcheck.ts';
+import { readPort, withoutRepeats } from './compose-file/ports.ts';
+import { locateExisting } from './compose-file/repository.ts';
+import { isMapping, Value } from './compose-file/value.ts';
+import { ownVolume } from './compose-file/volume-names.ts';
+import type { Healthcheck, Service, ServiceFile } from './service.ts';
+
+export const mcpOf = ({ mcp }: ServiceSettings): Service['mcp'] =>
+  mcp ? { port: mcp.port, path: mcp.path ?? '/mcp' } : undefined;
+
+/** One entry of `sandbox.services`. `root` is the real path of the main checkout. */
+export async function readConfigured(root: string, name: string, settings: ServiceSettings): Promise<Service> {
+  const entry = new Value(settings, '', `sandbox.services.${name}`);
+  const ports = entry.get('ports').items().flatMap(readPort);
+  const targets = new Set(settings.volumes?.map((path) => posix.resolve('/', path)));
+  const files: ServiceFile[] = [];
+  for (const [target, file] of entry.get('files').entries()) files.push(await readFile(root, target, file));
+  return {
+    name,
+    image: entry.get('image').text(),
+    env: readEnv(settings),
+    command: settings.command ?? undefined,
+    healthcheck: readCheck(entry.get('healthcheck')),
+    files,
+    volumes: [...targets].map((target) => ({ name: ownVolume(name, target), target, readOnly: false })),
+    ports: withoutRepeats(ports.map(({ published, target }) => ({ published: published ?? target, target }))),
+    aliases: [],
+    dependsOn: {},
+    mcp: mcpOf(settings),
+    extra: {},
+  };
+}
+
+function readEnv({ env }: ServiceSettings): Record<string, string> {
+  const pairs = Array.isArray(env) ? env.map((entry) => entry.split(/=(.*)/s)) : Object.entries(env ?? {});
+  return Object.fromEntries(pairs.map(([name, value]) => [name, String(value)]));
+}
+
+/** Compose's form, but the test may stand alone, and a list need not start with CMD. */
+function readCheck(check: Value): Healthcheck | undefined {
+  if (!check.given) return undefined;
+  const fields = isMapping(check.data) ? check.data : { test: check.data };
+  const { test } = fields;
+  const bare = Array.isArray(test) && !TEST_KINDS.includes(test[0]);
+  return readHealthcheck(check.holding(bare ? { ...fields, test: ['CMD', ...test] } : fields));
+}
+
+async function readFile(root: string, path: string, file: Value): Promise<ServiceFile> {
+  if (path.endsWith('/')) throw file.refusal("must end in the file's own name.");
+  const target = posix.normalize(path);
+  if (isMapping(file.data)) return { target, content: String(file.data.content) };
+  const source = locateExisting({ root, path: root }, file, 'file');
+  if (await isIgnored(source)) {
+    throw file.refusal(
+      `is refused: git ignores ${relative(root, source).replaceAll(sep, '/')}, so it may hold your secrets.`,
+      'Commit the file, or give it to the service in a Compose file (sandbox.compose), which you approve.',
+    );
+  }
+  return { target, source };
+}
+
+/** Asked in the file's own folder, so that a submodule answers for its files. */
+async function isIgnored(file: string): Promise<boolean> {
+  const result = await attempt(
+    ['git', '-C', dirname(file), '-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--', `./${basename(file)}`],
+    { env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined } },
+  );
+  if (result.exitCode > 1) throw programFailed('git', result);
+  return result.exitCode === 0;
+}
