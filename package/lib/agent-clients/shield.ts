@@ -83,7 +83,7 @@ function divertApi(api: ModelApi, settings: readonly Setting[], env: Env, gatewa
       return placeholder;
     });
   }
-  if (!isRoutable(upstream) || (!own && keys.length === 0)) return [];
+  if (!isRoutable(upstream) || (!own && certain.length === 0)) return [];
   const id = upstream === vendorUrl ? api.id : `${api.id}-own`;
   return [{ route: { id, upstream, keys }, changes: { ...changes, [baseUrl]: routeUrl(gatewayUrl, id) }, certain }];
 }

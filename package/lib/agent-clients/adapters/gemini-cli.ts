@@ -13,6 +13,9 @@ const ACCESS: ModelAccess = {
   login: 'NO_BROWSER=true gemini',
 };
 
+/** A comma starts a new entry only if a name and a colon follow it. */
+const HEADERS = { variable: 'GEMINI_CLI_CUSTOM_HEADERS', values: /(?<=(?:^|,)[^,:]+:\s*)\S.*?(?=,[^,:]+:|$)/gs };
+
 const SEEDS: readonly Seed[] = [
   {
     file: 'settings.json',
@@ -91,7 +94,7 @@ export const geminiCli: AgentAdapter = {
   // In a folder that it does not trust, it ignores --yolo.
   env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' },
   passEnv: {
-    secret: [...ACCESS.keys, 'GEMINI_CLI_CUSTOM_HEADERS'],
+    secret: [...ACCESS.keys, HEADERS.variable],
     plain: [
       'GOOGLE_GEMINI_BASE_URL',
       'GOOGLE_VERTEX_BASE_URL',
@@ -118,14 +121,14 @@ export const geminiCli: AgentAdapter = {
         keys: ['GEMINI_API_KEY'],
         baseUrl: ACCESS.baseUrl,
         vendorUrl: 'https://generativelanguage.googleapis.com',
-        // A comma starts a new entry only if a name and a colon follow it.
-        headers: { variable: 'GEMINI_CLI_CUSTOM_HEADERS', values: /(?<=(?:^|,)[^,:]+:\s*)\S.*?(?=,[^,:]+:|$)/gs },
+        headers: HEADERS,
       },
       {
         id: 'vertex',
         keys: ['GOOGLE_API_KEY'],
         baseUrl: 'GOOGLE_VERTEX_BASE_URL',
         vendorUrl: 'https://aiplatform.googleapis.com',
+        headers: HEADERS,
       },
     ],
   },

@@ -73,9 +73,7 @@ export function loginIn(spec: AgentLogin, document: Table): Stored | undefined {
   return { ...login, document };
 }
 
-/** The login with no model API key in it. Undefined if that was all of it. */
-export const withoutKeys = (spec: AgentLogin, login: Stored | undefined): Stored | undefined =>
-  login && loginIn(spec, omit(login.document, spec.keyFields ?? []));
+export const withoutKeys = ({ keyFields = [] }: AgentLogin, document: Table): Table => omit(document, keyFields);
 
 export const hostLogin = async (spec: AgentLogin, host: Host): Promise<Stored | undefined> =>
   loginIn(spec, parseDocument(await spec.store(host).read()));

@@ -31,7 +31,7 @@ export const logins: Feature = {
       if (!login.keyFields || login.keys.some((key) => variables.includes(key))) continue;
       // `refresh` has warned of a login that cannot be read.
       const stored = await hostLogin(login, sandbox.context.host).catch(() => undefined);
-      if (!stored || withoutKeys(login, stored)) continue;
+      if (!stored || login.read(withoutKeys(login, stored.document))) continue;
       notes.push(
         `The host's login of ${name} is an API key, which stays out of a restricted sandbox. Set ${login.keys[0]} on the host, and the gateway adds it.`,
       );

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { AgentAdapter } from '../../agent-clients/adapter.ts';
-import { hostLogin, type Stored, withoutKeys } from '../../agent-clients/logins/login.ts';
+import { hostLogin, loginIn, type Stored, withoutKeys } from '../../agent-clients/logins/login.ts';
 import { isDue, renewOnHost, timeLeft, type Owner } from '../../agent-clients/logins/renew.ts';
 import { takeBack } from '../../agent-clients/logins/take-back.ts';
+import type { Table } from '../../agent-clients/seed.ts';
 import { messageOf, SandboxError } from '../../host/errors.ts';
 import { writeIfChanged } from '../../host/files.ts';
 import { withLock } from '../../host/lock.ts';
@@ -95,12 +96,16 @@ async function supply(job: Job, copy: LoginCopy, mode: 'lend' | 'share'): Promis
   }
   let login = await hostLogin(owner.login, host);
   if (isDue(login?.expiresAt)) login = await renew(job);
-  if (sandbox.record.network === 'restricted') login = withoutKeys(owner.login, login);
+  if (login) login = loginIn(owner.login, admitted(job, login.document));
   // The wait may have been long enough for a login inside.
   if ((isSlow || login?.accessToken !== copy.login?.accessToken) && new LoginCopy(sandbox.paths, owner).isOwn) return;
   if (!login) copy.give({});
   else copy.give(mode === 'share' ? owner.login.shared(login.document) : owner.login.lent(login.document));
 }
+
+/** A restricted sandbox gets no model API key. */
+const admitted = ({ sandbox, owner }: Job, document: Table): Table =>
+  sandbox.record.network === 'restricted' ? withoutKeys(owner.login, document) : document;
 
 async function renew({ sandbox, owner, problems, maxAgeMs, insist = false }: Job): Promise<Stored | undefined> {
   const { login, asked } = await renewOnHost(sandbox.context.host, owner, { insist });
@@ -112,7 +117,8 @@ async function renew({ sandbox, owner, problems, maxAgeMs, insist = false }: Job
   return login;
 }
 
-async function offerToHost({ sandbox, owner, problems, insist }: Job, copy: LoginCopy): Promise<void> {
+async function offerToHost(job: Job, copy: LoginCopy): Promise<void> {
+  const { sandbox, owner, problems, insist } = job;
   const { login, memo } = copy;
   if (!login?.refreshToken) return;
   const { document, refreshToken } = login;
@@ -122,7 +128,7 @@ async function offerToHost({ sandbox, owner, problems, insist }: Job, copy: Logi
   let reason: string | undefined;
   try {
     reason = await takeBack(sandbox.context.host, owner, { document, refreshToken }, (next) =>
-      copy.write(owner.login.shared(next)),
+      copy.write(owner.login.shared(admitted(job, next))),
     );
   } catch (error) {
     copy.remember({ declined: { digest: held(), retryAt: Date.now() + RETRY_MS } });
