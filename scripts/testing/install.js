@@ -14,6 +14,7 @@ const PROGRAMS = {
   'ssh-keygen': 'openssh-client',
   openssl: 'openssl',
   ps: 'procps',
+  psql: 'postgresql-client',
 };
 
 const manifest = (...folder) => {

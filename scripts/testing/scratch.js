@@ -10,15 +10,27 @@ export function makeScratch() {
   return scratch;
 }
 
-/** Interrupted tests cannot clean up. This removes the containers of the worlds in `scratch`, and no others. */
+const KINDS = [
+  { list: ['ps', '--all'], key: '.ID', remove: ['rm', '--force', '--volumes'] },
+  { list: ['network', 'ls'], key: '.Name', remove: ['network', 'rm'] },
+  { list: ['volume', 'ls'], key: '.Name', remove: ['volume', 'rm', '--force'] },
+];
+
+/**
+ * Interrupted tests cannot clean up. This removes the containers of the worlds in `scratch`, with their networks and
+ * volumes, and no others.
+ */
 export function removeContainers(scratch, env) {
-  if (env.DOCKER_HOST) removeFrom('docker', '.Label "ai-sandbox.state"', scratch, env);
-  if (env.TEST_PODMAN) removeFrom(join(env.TEST_PODMAN, 'podman'), 'index .Labels "ai-sandbox.state"', scratch, env);
+  if (env.DOCKER_HOST) removeFrom('docker', scratch, env);
+  if (env.TEST_PODMAN) removeFrom(join(env.TEST_PODMAN, 'podman'), scratch, env);
 }
 
-function removeFrom(program, stateField, scratch, env) {
-  const format = `--format={{.ID}} {{${stateField}}}`;
-  const lines = output([program, 'ps', '--all', '--filter=label=ai-sandbox.state', format], { env })?.split('\n') ?? [];
-  const ids = lines.filter((line) => line.includes(` ${scratch}/`)).map((line) => line.split(' ')[0]);
-  if (ids.length > 0) output([program, 'rm', '--force', '--volumes', ...ids], { env });
+function removeFrom(program, scratch, env) {
+  for (const { list, key, remove } of KINDS) {
+    // Each engine prints the labels in a form of its own, and each form has the folder.
+    const listing = [program, ...list, '--filter=label=ai-sandbox.state', `--format={{${key}}} {{.Labels}}`];
+    const lines = output(listing, { env })?.split('\n') ?? [];
+    const ids = lines.filter((line) => line.includes(`${scratch}/`)).map((line) => line.split(' ')[0]);
+    if (ids.length > 0) output([program, ...remove, ...ids], { env });
+  }
 }

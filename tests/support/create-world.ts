@@ -187,6 +187,12 @@ export class World {
     return ids.split('\n').filter(Boolean);
   }
 
+  /** The names of the networks, or volumes, that this world's sandboxes have for their services. */
+  async labelled(kind: 'network' | 'volume'): Promise<string[]> {
+    const filter = `--filter=label=ai-sandbox.state=${this.stateRoot}`;
+    return (await this.engine(kind, 'ls', filter, '--format={{.Name}}')).split('\n').filter(Boolean);
+  }
+
   /** The names of this world's package caches. */
   async volumes(): Promise<string[]> {
     const names = await this.engine('volume', 'ls', '--quiet');
@@ -203,16 +209,22 @@ export class World {
     this.onDispose(() => this.engine('rmi', image));
   }
 
+  async #clearEngine(): Promise<void> {
+    const [containers, caches] = await Promise.all([this.containers(), this.volumes()]);
+    if (containers.length > 0) await this.engine('rm', '--force', '--volumes', ...containers);
+    await waitForWatchers(this.stateRoot);
+    const [networks, labelled] = await Promise.all([this.labelled('network'), this.labelled('volume')]);
+    const volumes = new Set([...caches, ...labelled]);
+    if (networks.length > 0) await this.engine('network', 'rm', ...networks);
+    if (volumes.size > 0) await this.engine('volume', 'rm', '--force', ...volumes);
+  }
+
   async dispose(): Promise<void> {
     // A rootless Podman's containers are its user's alone.
     if (this.#program === 'docker') this.launcher = [];
     try {
       // A world that never used the product needs no engine.
-      const isUsed = fs.existsSync(this.stateRoot);
-      const [containers, volumes] = isUsed ? await Promise.all([this.containers(), this.volumes()]) : [[], []];
-      if (containers.length > 0) await this.engine('rm', '--force', '--volumes', ...containers);
-      await waitForWatchers(this.stateRoot);
-      if (volumes.length > 0) await this.engine('volume', 'rm', '--force', ...volumes);
+      if (fs.existsSync(this.stateRoot)) await this.#clearEngine();
     } finally {
       this.launcher = [];
       for (const cleanUp of this.#cleanUps.splice(0).toReversed()) await cleanUp();
