@@ -6,7 +6,7 @@ import { hostSettings } from './carry.ts';
 import type { Setting } from './carry-keys.ts';
 import { textOf } from './logins/login.ts';
 import { AGENTS } from './registry.ts';
-import { isRoutable, placeholderFor, routeUrl } from './shield/placeholders.ts';
+import { isRoutable, placeholderFor, type Route, routeUrl } from './shield/placeholders.ts';
 import { providerRoutes, providerVariables } from './shield/providers.ts';
 import type { ModelApi } from './shield/spec.ts';
 
@@ -20,14 +20,14 @@ export interface Shielded {
   /** What the sandbox gets: placeholders for keys, and the gateway for endpoints. */
   env: Record<string, string>;
   /** What the gateway gets. */
-  routes: ModelRoute[];
+  routes: Route[];
   /** Variables with a key that no route can carry. They are not in `env`. */
   withheld: string[];
 }
 
 /** A route, and the variables that it replaces. */
 interface Diversion {
-  route: ModelRoute;
+  route: Route;
   changes: Record<string, string>;
   /** The keys to look for in all other variables. */
   certain: Keys;
@@ -53,9 +53,11 @@ export function shieldKeys(
     const settings = isSelected && providers ? hostSettings(host, agent, writable) : [];
     for (const api of apis.filter(({ keys }) => isSelected || keys.some((name) => env[name])))
       diversions.push(...divertApi(api, settings, env, gatewayUrl));
-    for (const { id, upstream, keys, variables, certain } of isSelected ? providerRoutes(agent, settings, env) : []) {
+    for (const { id, upstream, keys, fields, variables, certain } of isSelected
+      ? providerRoutes(agent, settings, env)
+      : []) {
       const given = divertKeys(variables, env);
-      const route = { id, upstream, keys: [...given.keys, ...keys] };
+      const route = { id, upstream, keys: [...given.keys, ...keys], fields };
       diversions.push({ route, changes: given.changes, certain: [...given.keys, ...certain] });
     }
     for (const name of [...agent.passEnv.secret, ...providerVariables(agent, settings)])
@@ -75,17 +77,21 @@ function divertApi(api: ModelApi, settings: readonly Setting[], env: Env, gatewa
   const upstream = own || vendorUrl;
   const { keys: certain, changes } = divertKeys(api.keys, env);
   const keys = [...certain];
+  const fields: string[] = [];
   const entries = headers && env[headers.variable];
   if (entries) {
-    changes[headers.variable] = entries.replace(headers.values, (key) => {
-      const placeholder = placeholderFor(`${headers.variable} ${keys.length - certain.length}`);
+    changes[headers.variable] = entries.replace(headers.values, (key, name: string) => {
+      const placeholder = placeholderFor(`${headers.variable} ${fields.length}`);
       keys.push({ placeholder, key: key.trim() });
+      fields.push(name.trim());
       return placeholder;
     });
   }
   if (!isRoutable(upstream) || (!own && certain.length === 0)) return [];
   const id = upstream === vendorUrl ? api.id : `${api.id}-own`;
-  return [{ route: { id, upstream, keys }, changes: { ...changes, [baseUrl]: routeUrl(gatewayUrl, id) }, certain }];
+  return [
+    { route: { id, upstream, keys, fields }, changes: { ...changes, [baseUrl]: routeUrl(gatewayUrl, id) }, certain },
+  ];
 }
 
 function divertKeys(names: readonly string[], env: Env): { keys: Keys; changes: Record<string, string> } {

@@ -113,6 +113,7 @@ test.for([
   const result = shield(world, [agent], { [baseUrl]: URL, [name]: headers });
   expect(result.env[name]).toMatch(/^A: ai-sandbox[\w-]+(?:\n|, )B:ai-sandbox[\w-]+$/);
   expect(passed(result, result.env[baseUrl], result.env[name])).toEqual([URL, headers]);
+  expect(result.routes[0]?.fields).toEqual(['A', 'B']);
 });
 
 test("Codex's providers are routed, and a key with no endpoint stays out", async ({ world }) => {
@@ -134,6 +135,7 @@ experimental_bearer_token = "${KEY}"`,
     `${KEY} ${OTHER}`,
   ]);
   expect(passed(result, result.env.OPENAI_BASE_URL, result.env.OPENAI_API_KEY)).toEqual(['https://relay.test', 'b']);
+  expect(result.routes.flatMap(({ fields }) => fields)).toEqual(['X-Team']);
   expect(result).toMatchObject({
     leaks: [],
     withheld: ['LOST'],

@@ -14,7 +14,7 @@ const ACCESS: ModelAccess = {
 };
 
 /** A comma starts a new entry only if a name and a colon follow it. */
-const HEADERS = { variable: 'GEMINI_CLI_CUSTOM_HEADERS', values: /(?<=(?:^|,)[^,:]+:\s*)\S.*?(?=,[^,:]+:|$)/gs };
+const HEADERS = { variable: 'GEMINI_CLI_CUSTOM_HEADERS', values: /(?<=(?:^|,)([^,:]+):\s*)\S.*?(?=,[^,:]+:|$)/gs };
 
 const SEEDS: readonly Seed[] = [
   {

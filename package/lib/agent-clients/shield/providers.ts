@@ -4,7 +4,7 @@ import type { AgentAdapter } from '../adapter.ts';
 import type { Rewrite, Setting } from '../carry-keys.ts';
 import { textOf } from '../logins/login.ts';
 import { isTable, stringsIn } from '../seed.ts';
-import { isRoutable, placeholderFor, routeUrl } from './placeholders.ts';
+import { isRoutable, placeholderFor, type Route, routeUrl } from './placeholders.ts';
 import type { ProviderTable } from './spec.ts';
 
 // Keys in an agent's carried settings. A provider with a known endpoint gets a route, and placeholders for its keys.
@@ -20,7 +20,7 @@ const STRAY_SECRET_NAME = /^(?:api_?key|headers)$/i;
 /** Settings in which the names are the user's, and the values need not be keys. */
 const FREE_FORM = /(?:headers|query_params)$/i;
 
-export interface ProviderRoute extends ModelRoute {
+export interface ProviderRoute extends Route {
   name: string;
   /** The variables whose placeholders the agent sends here. */
   variables: string[];
@@ -65,7 +65,16 @@ function routeOf(agent: AgentAdapter, spec: ProviderTable, name: string, setting
   // Without a key, a built-in provider is one that the user logs in to, and may have endpoints of its own for that.
   if (!configured && keys.length === 0 && !variables.some((variable) => env[variable])) return undefined;
   const certain = pairs([...secrets.values()].filter(({ isCertain }) => isCertain));
-  return { id: `${agent.id}-${sha256(name).slice(0, 8)}`, name, upstream, keys, variables, certain };
+  const fields = settings.flatMap(({ path, value }) => freeNames(path, value));
+  return {
+    id: `${agent.id}-${sha256(name).slice(0, 8)}`,
+    name,
+    upstream,
+    keys,
+    fields: [...new Set(fields)],
+    variables,
+    certain,
+  };
 }
 
 /** The variables that the providers' settings take keys from, whether or not there is a route for them. */
@@ -110,6 +119,13 @@ export function shieldedSettings(
       ...(file === spec?.file ? endpoints : []),
     ],
   };
+}
+
+/** The names of the headers and query parameters in `value`, which is at `path`. */
+function freeNames(path: Path, value: unknown): string[] {
+  if (FREE_FORM.test(path.at(-2) ?? '')) return path.slice(-1);
+  const parts = Array.isArray(value) || isTable(value) ? Object.entries(value) : [];
+  return parts.flatMap(([key, part]) => freeNames([...path, key], part));
 }
 
 const keyOf = (path: Path) => path.slice(2).join('.');

@@ -10,7 +10,7 @@ export interface ModelApi {
   baseUrlSetting?: string;
   /** The endpoint while the user gives none. */
   vendorUrl?: string;
-  /** A variable of `Name: value` entries, and a pattern that finds each value. */
+  /** A variable of `Name: value` entries, and a pattern that finds each value, with its name as the first group. */
   headers?: { variable: string; values: RegExp };
 }
 
@@ -47,4 +47,4 @@ export interface ModelSpec {
 }
 
 /** In `Name: value` lines. */
-export const HEADER_LINE_VALUES = /(?<=^[^:\n]*:[ \t]*)\S.*/gm;
+export const HEADER_LINE_VALUES = /(?<=^([^:\n]*):[ \t]*)\S.*/gm;
