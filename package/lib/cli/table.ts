@@ -5,6 +5,7 @@ import { NETWORK_COMMANDS } from './table/network.ts';
 import { PROJECT_COMMANDS } from './table/project.ts';
 import { REVIEW_COMMANDS } from './table/review.ts';
 import { SANDBOX_COMMANDS } from './table/sandboxes.ts';
+import { SERVICE_COMMANDS } from './table/services.ts';
 import { SHELL_COMMANDS } from './table/shell.ts';
 import type { CommandSpec, Flag } from './table/spec.ts';
 import { TRANSFER_COMMANDS } from './table/transfer.ts';
@@ -25,6 +26,7 @@ export const COMMANDS: CommandSpec[] = [
   ...AGENT_COMMANDS,
   ...REVIEW_COMMANDS,
   ...TRANSFER_COMMANDS,
+  ...SERVICE_COMMANDS,
   ...NETWORK_COMMANDS,
   ...PROJECT_COMMANDS,
   ...IMAGE_COMMANDS,

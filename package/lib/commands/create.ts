@@ -1,3 +1,4 @@
+import { NETWORK_MODES } from '../config/settings.ts';
 import { withTilde } from '../host/paths.ts';
 import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
@@ -6,7 +7,7 @@ import { create } from '../sandbox/create.ts';
 import { description, describeRunning } from '../sandbox/describe.ts';
 import { planCreate, type CreatePlan, type CreateRequest } from '../sandbox/plan-create.ts';
 import type { Command, Input, Outcome } from './command.ts';
-import { facts } from './layout.ts';
+import { facts, networkFacts } from './layout.ts';
 
 export const createRequest = (input: Input, base: string | undefined): CreateRequest => ({
   ref: input.args[0] ?? '',
@@ -18,6 +19,7 @@ export const createRequest = (input: Input, base: string | undefined): CreateReq
     memoryGiB: input.positiveNumber('memory'),
     inheritProxy: input.has('inherit-proxy'),
     inheritBuildProxy: input.has('inherit-build-proxy'),
+    network: input.oneOf('network', NETWORK_MODES),
   },
 });
 
@@ -31,6 +33,7 @@ export const run: Command = async (input, context) => {
     ['Worktree', withTilde(context.host.home, paths.worktree)],
     ['Container', record.container.name],
     ['Agents', record.agents.join(', ')],
+    ...networkFacts(sandbox),
   ]);
   const headline = `The sandbox for ${style.bold(printable(record.branch))} ${isNew ? 'is ready' : 'already exists, and is running'}.`;
   return {
@@ -41,7 +44,7 @@ export const run: Command = async (input, context) => {
 };
 
 function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan): Outcome {
-  const { spec, agents, env, config } = blueprint;
+  const { spec, agents, env, config, sidecars } = blueprint;
   const { origin, branch } = sandbox.record;
   const described = description(sandbox, { state: 'creating', problem: null, ahead: null, dirty: null });
   const hooks = agents.flatMap(({ id, hooks: byPhase }) => Object.keys(byPhase).map((phase) => `${id}:${phase}`));
@@ -59,6 +62,7 @@ function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan):
     variables,
     hooks,
     setupCommands: setup,
+    services: sidecars.services.map(({ name, image }) => ({ name, image })),
   };
   if (exists) return { data, text: `The sandbox for ${printable(branch)} exists. create would only start or mend it.` };
   const from = origin.track ? `${origin.track}/${branch}` : described.base;
@@ -76,6 +80,8 @@ function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan):
         ['Mount', `${target}${writable ? '' : ' (read-only)'} from ${withTilde(host.home, source)}`] as const,
     ),
     ...Object.entries(labels).map(([key, value]) => ['Label', `${key}=${value}`] as const),
+    ['Network', sidecars.network],
+    ...sidecars.services.map(({ name, image }) => ['Service', `${name} (${image})`] as const),
     ['Variables', variables.join(', ')],
     ['Hooks', hooks.join(', ')],
     ...setup.map((command) => ['Setup', command] as const),

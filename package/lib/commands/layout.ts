@@ -3,6 +3,8 @@ import { plural, printable } from '../host/text.ts';
 import { style } from '../host/style.ts';
 import type { State } from '../sandbox/describe.ts';
 import type { AgentStatus } from '../sandbox/runs/status.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
+import { networkOf, readStoredIfPossible } from '../sandbox/services/store.ts';
 
 /** Rows of cells, lined up. Cells may be coloured, so the caller escapes what came from a sandbox. */
 export function columns(rows: readonly (readonly string[])[], indent = ''): string {
@@ -18,6 +20,16 @@ export const facts = (pairs: readonly (readonly [string, string | null | undefin
     pairs.flatMap(([label, value]) => (value ? [[style.dim(label), printable(value)]] : [])),
     '  ',
   );
+
+export const networkFacts = (sandbox: Sandbox): [string, string | undefined][] => [
+  ['Network', networkOf(sandbox) === 'open' ? undefined : networkOf(sandbox)],
+  [
+    'Services',
+    readStoredIfPossible(sandbox)
+      ?.services.map(({ name }) => name)
+      .join(', '),
+  ],
+];
 
 const STATE_COLOURS = { running: 'green', creating: 'cyan', stopped: 'dim', broken: 'red', lost: 'red' } as const;
 

@@ -4,6 +4,7 @@ import { listed, printable, shellWord } from '../host/text.ts';
 import type { Context } from '../sandbox/context.ts';
 import { checkRemovable, remove, type Removal } from '../sandbox/remove.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
+import { hasStack } from '../sandbox/services/store.ts';
 import type { Input, Outcome } from './command.ts';
 import { forEach, type Report } from './each.ts';
 
@@ -39,7 +40,7 @@ export async function removeSelection(
       next: 'To go ahead with no terminal, add --yes.',
     });
   }
-  const question = `Remove ${subject}? ${options.force ? 'Uncommitted work' : 'Ignored files'} and conversations go too.`;
+  const question = `Remove ${subject}? ${options.force ? 'Uncommitted work' : 'Ignored files'}${sandboxes.some(hasStack) ? ", the services' data" : ''} and conversations go too.`;
   if (subject && reporter.interactive && !(await reporter.confirm(question, named && !options.force))) {
     throw new SandboxError('CANCELLED', 'Nothing was removed.');
   }

@@ -32,7 +32,7 @@ export const run: Command = async (input, context) => {
   }
   if (selector === 'all')
     return removeSelection(input, context, { sandboxes: withoutActiveTask(context, around.own), named: false });
-  const alsoGoes = "the project's package cache and saved logins";
+  const alsoGoes = "the project's package cache, snapshots and saved logins";
   const outcome = await removeSelection(input, context, { sandboxes: around.own, named: false, alsoGoes });
   if (outcome.errors?.length) return outcome;
   if (input.has('dry-run')) return { ...outcome, text: `${outcome.text}\nWould remove ${alsoGoes}.` };

@@ -8,7 +8,7 @@ import { noSuchSandbox } from '../sandbox/sandbox.ts';
 import { warnOfSurprises } from '../sandbox/sync.ts';
 import { settleAll } from '../sandbox/unfinished.ts';
 import type { Command } from './command.ts';
-import { age, counted, facts, stateText } from './layout.ts';
+import { age, counted, facts, networkFacts, stateText } from './layout.ts';
 
 export const run: Command = async (input, context) => {
   const sandbox = await findSandbox(context, input.args[0]);
@@ -28,6 +28,7 @@ export const run: Command = async (input, context) => {
     ['Shared', short(paths.shareBranch)],
     ['Container', `${data.container} (${data.provider})`],
     ['Image', data.image],
+    ...networkFacts(sandbox),
     ...agentsOf(sandbox).map((agent) => [agent.name, short(agentHome(paths, agent))] as const),
     ['Age', age(data.createdAt)],
   ]);

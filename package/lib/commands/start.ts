@@ -4,6 +4,7 @@ import { describeRunning } from '../sandbox/describe.ts';
 import { reportDrift } from '../sandbox/drift.ts';
 import { checkUsable, recover } from '../sandbox/recovery.ts';
 import { refreshForEntry } from '../sandbox/refresh.ts';
+import { sidecarsAreReady } from '../sandbox/services/entry.ts';
 import { syncQuietly } from '../sandbox/sync.ts';
 import type { Command } from './command.ts';
 import { forOneOrAll } from './each.ts';
@@ -21,6 +22,7 @@ export const run: Command = (input, context) =>
     if (!input.has('recreate')) await checkUsable(sandbox);
     await reportDrift(sandbox, { thorough: true });
     await refreshForEntry(sandbox, 'session');
+    await sidecarsAreReady(sandbox);
     await syncQuietly(sandbox, { running: true });
     const left =
       input.has('recreate') && result !== 'recreated' ? ' Its container is sound and up to date, so it stays.' : '';

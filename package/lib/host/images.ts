@@ -2,11 +2,23 @@ import type { Progress } from './reporter.ts';
 
 // The seam between image/ (what to build) and providers/ (how), which may not import each other.
 
+export interface Healthcheck {
+  /** `CMD` and an argument vector, `CMD-SHELL` and a script, or `NONE`. Left out of a service's, the image's own. */
+  test?: string[] | undefined;
+  intervalMs?: number | undefined;
+  timeoutMs?: number | undefined;
+  startPeriodMs?: number | undefined;
+  retries?: number | undefined;
+}
+
 export interface ImageInfo {
   id: string;
   labels: Record<string, string>;
   /** All its names, as the engine spells them. */
   tags: string[];
+  /** The paths that it declares as volumes. */
+  volumes?: string[];
+  healthcheck?: Healthcheck | undefined;
 }
 
 export interface BuildRequest {
@@ -15,6 +27,8 @@ export interface BuildRequest {
   context: string;
   labels: Record<string, string>;
   args: Record<string, string>;
+  /** The stage to stop at. */
+  target?: string | undefined;
   /** Passed by name, with the values in the engine client's environment alone. */
   secretArgs: Record<string, string>;
   /** Ignore the layer cache. */

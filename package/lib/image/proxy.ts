@@ -27,16 +27,23 @@ export function readBuildProxy(env: Host['env']): BuildProxy | undefined {
 export const hostHasProxy = (env: Host['env']): boolean => URL_VARIABLES.some((name) => variableInUse(env, name));
 
 /** The build arguments for `proxy`, in both cases: apt reads only lower-case names, and some programs only upper. */
-export function proxyBuildArgs(proxy: BuildProxy, hostAlias: string | undefined): Record<string, string> {
+export function proxyBuildArgs(
+  proxy: BuildProxy,
+  hostAlias: string | undefined,
+  user = 'a build',
+): Record<string, string> {
   const args: Record<string, string> = {};
   for (const [name, value] of Object.entries(proxy)) {
-    args[name] = args[name.toLowerCase()] = name === 'NO_PROXY' ? value : reachableUrl(name, value, hostAlias);
+    args[name] = args[name.toLowerCase()] = name === 'NO_PROXY' ? value : reachableUrl(name, value, hostAlias, user);
   }
   return args;
 }
 
 /** The proxy's addresses among these settings. */
 export const proxyUrls = (proxy: BuildProxy): string[] => URL_VARIABLES.flatMap((name) => proxy[name] ?? []);
+
+export const isOnLoopback = (proxy: BuildProxy): boolean =>
+  proxyUrls(proxy).some((address) => LOOPBACK.test(new URL(address).hostname));
 
 const variableInUse = (env: Host['env'], name: string): string | undefined =>
   [name, name.toLowerCase()].find((variable) => env[variable]?.trim());
@@ -61,11 +68,11 @@ function maskUrl(address: string): void {
   for (const spelling of spellings) registerSecret(spelling, MASK);
 }
 
-function reachableUrl(name: string, address: string, hostAlias: string | undefined): string {
+function reachableUrl(name: string, address: string, hostAlias: string | undefined, user: string): string {
   const url = new URL(address);
   if (!LOOPBACK.test(url.hostname)) return address;
   if (!hostAlias) {
-    throw new SandboxError('PROXY_UNREACHABLE', `${name} is on this machine's loopback, which a build cannot reach.`, {
+    throw new SandboxError('PROXY_UNREACHABLE', `${name} is on this machine's loopback, which ${user} cannot reach.`, {
       next: `Let the proxy listen on an address that containers reach, such as the engine's bridge (often 172.17.0.1), and put that address in ${name}.`,
     });
   }

@@ -1,6 +1,7 @@
 import type { ImageStore } from '../host/images.ts';
 import type { Argv } from '../host/process.ts';
 import type { Reporter } from '../host/reporter.ts';
+import type { NetworkSpec, Stack } from './stack.ts';
 
 export interface Ids {
   uid: number;
@@ -70,6 +71,8 @@ export interface ContainerSpec {
   volumes?: Volume[];
   tmpfs?: Tmpfs[];
   limits: Limits;
+  /** Left out, the engine's ordinary one. `alias` is the container's name there. */
+  network?: 'none' | (NetworkSpec & { alias: string }) | undefined;
 }
 
 export interface ContainerInfo {
@@ -95,6 +98,7 @@ export interface ExecRequest {
 export interface Provider {
   readonly id: string;
   readonly images: ImageStore;
+  readonly stack?: Stack;
   /** With a reporter it may start the engine's virtual machine. Without one it changes nothing. */
   probe(reporter?: Reporter): Promise<EngineFacts>;
   /** Makes and starts a container. `warnings` are limits that the engine could not apply. */

@@ -3,8 +3,10 @@ import type { AgentAdapter } from '../agent-clients/adapter.ts';
 import { AGENTS } from '../agent-clients/registry.ts';
 import { SandboxError } from '../host/errors.ts';
 import { HostileFolder } from '../host/hostile.ts';
+import { GATEWAY_URL } from '../services/names.ts';
 import type { SandboxPaths } from './names.ts';
 import type { Sandbox } from './sandbox.ts';
+import { readStored } from './services/store.ts';
 
 export const agentsOf = ({ record }: Sandbox): AgentAdapter[] =>
   record.agents.flatMap((id) => AGENTS.find((agent) => agent.id === id) ?? []);
@@ -25,6 +27,9 @@ export function agentOf(sandbox: Sandbox, id: string): AgentAdapter {
 export const agentHome = (paths: SandboxPaths, { id }: AgentAdapter): string => join(paths.agents, id);
 
 /** What the hooks that work on an agent's home are given. */
-export const homeContext =
-  ({ context, paths }: Sandbox, env: Record<string, string>) =>
-  (agent: AgentAdapter) => ({ host: context.host, env, home: new HostileFolder(agentHome(paths, agent)) });
+export function homeContext(sandbox: Sandbox, env: Record<string, string>) {
+  const { context, paths } = sandbox;
+  const served = readStored(sandbox).services.filter((service) => service.mcp);
+  const mcp = Object.fromEntries(served.map(({ name }) => [name, `${GATEWAY_URL}/mcp/${name}`]));
+  return (agent: AgentAdapter) => ({ host: context.host, env, mcp, home: new HostileFolder(agentHome(paths, agent)) });
+}

@@ -10,6 +10,7 @@ import type { Context } from './context.ts';
 import { privateEnvironment } from './environment.ts';
 import { planContainer } from './plan.ts';
 import type { CreateFlags } from './record.ts';
+import { checkProvider, planSidecars, type Sidecars } from './services/plan.ts';
 import { imageFor, type Wishes } from './wishes.ts';
 
 /** All that it takes to make a sandbox's container. Drawing it up changes nothing. */
@@ -18,6 +19,7 @@ export interface Blueprint extends Wishes {
   engine: EngineFacts;
   image: ImagePlan;
   spec: ContainerSpec;
+  sidecars: Sidecars;
   /** Holds secrets. */
   env: Record<string, string>;
   gitSettings: Setting[];
@@ -41,7 +43,12 @@ export async function drawBlueprint(
   const { host } = context;
   const { repository, flags } = subject;
   const { agents, config } = wishes;
-  const [{ provider, facts: engine }, gitSettings] = await allFinished([choosing, readSettings(repository.commonDir)]);
+  const [sidecars, { provider, facts: engine }, gitSettings] = await allFinished([
+    planSidecars(context, repository, config.sandbox, flags.network),
+    choosing,
+    readSettings(repository.commonDir),
+  ]);
+  await checkProvider(provider, sidecars);
   const env = privateEnvironment(host, { agents, entries: config.sandbox.env, inheritProxy: flags.inheritProxy });
   const image = imageFor(context, repository, wishes, engine);
   const spec = await planContainer(host, {
@@ -51,20 +58,29 @@ export async function drawBlueprint(
     limits: flags,
     agents,
     settings: config.sandbox,
+    sidecars,
   });
   const gitconfig = sanitizedGitconfig(host, repository.root, gitSettings);
-  return { ...wishes, provider, engine, image, spec, env, gitSettings, gitconfig };
+  return { ...wishes, provider, engine, image, spec, sidecars, env, gitSettings, gitconfig };
 }
 
-export const provideImage = (
+/** Gets the sandbox's image and the services'. The blueprint's services gain what their images declare. */
+export async function provideImages(
   context: Context,
-  { image, provider, buildProxy, engine, config }: Blueprint,
+  blueprint: Blueprint,
   { skipRefresh }: { skipRefresh: boolean },
-) =>
-  ensureImage(image, {
+): Promise<void> {
+  const { image, provider, buildProxy, engine, config, sidecars } = blueprint;
+  const options = {
     ...context,
     store: provider.images,
     buildProxy,
     hostAlias: engine.hostAlias,
     refresh: { intervalDays: config.sandbox.refreshIntervalDays, skip: skipRefresh },
-  });
+  };
+  if (sidecars.services.length > 0) {
+    const { provideServiceImages } = await import('./services/images.ts');
+    sidecars.services = await provideServiceImages(sidecars.services, options);
+  }
+  await ensureImage(image, options);
+}

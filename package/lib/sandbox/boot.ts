@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SandboxError } from '../host/errors.ts';
 import { randomToken, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -12,6 +13,7 @@ const GIVE_UP_MS = 30_000;
 
 /** Starts a container with `start`, and waits until its main process has copied a fresh sentinel back to the host. */
 export async function boot(sandbox: Sandbox, start: () => Promise<string>): Promise<void> {
+  for (const feature of FEATURES) await feature.starting?.(sandbox);
   const sentinel = `${randomToken()}\n`;
   writeAtomic(join(sandbox.paths.host, 'sentinel'), sentinel);
   const run = new HostileFolder(sandbox.paths.run);
@@ -31,6 +33,10 @@ export async function boot(sandbox: Sandbox, start: () => Promise<string>): Prom
 export async function afterStart(sandbox: Sandbox): Promise<void> {
   for (const feature of FEATURES) await feature.started?.(sandbox);
 }
+
+/** What `afterStart` would have to mend in a running sandbox. `containers` are those with its labels. */
+export const faultOf = (sandbox: Sandbox, containers: readonly ContainerInfo[]): string | undefined =>
+  FEATURES.map((feature) => feature.fault?.(sandbox, containers)).find(Boolean);
 
 /** Starts the sandbox's stopped container again. */
 export async function restart(sandbox: Sandbox, container: string): Promise<void> {

@@ -1,6 +1,8 @@
 import { hasCode, SandboxError } from '../host/errors.ts';
 import { containerRecord, planContainer } from './plan.ts';
 import type { Sandbox } from './sandbox.ts';
+import { planSidecars } from './services/plan.ts';
+import { hasStack, networkOf } from './services/store.ts';
 import { imageFor, readWishes } from './wishes.ts';
 
 /** Adopts the settings that need no new container. Returns a warning about the rest, or nothing. */
@@ -10,7 +12,9 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
     const wishes = await readWishes(context, record.repository, { buildProxy: 'off', mayAsk: false });
     const settings = wishes.config.sandbox;
     const { env, github, logins, registryAuth, verify } = settings;
-    sandbox.adopt({ ...old, env, github, logins, registryAuth, verify });
+    const sidecars = await planSidecars(context, record.repository, settings, record.flags.network);
+    const network = { ...old.network, allow: settings.network.allow };
+    sandbox.adopt({ ...old, env, github, logins, registryAuth, verify, network });
 
     const { user } = record.container;
     const image = imageFor(context, record.repository, wishes, { ids: user }).tag;
@@ -21,10 +25,14 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
       limits: record.flags,
       agents: wishes.agents,
       settings,
+      sidecars,
     });
     if (containerRecord(spec).digest === record.container.digest) return '';
-    const what = image === record.container.image ? 'mounts or variables' : 'image';
-    return `The config now asks for a different container than ${record.branch} has (its ${what}). To apply it, keeping the worktree, commits and conversations but not volumes: ai sandbox start --recreate ${sandbox.ref}`;
+    const rest =
+      hasStack(sandbox) || sidecars.services.length > 0 ? 'mounts, variables or services' : 'mounts or variables';
+    const what =
+      sidecars.network !== networkOf(sandbox) ? 'network' : image === record.container.image ? rest : 'image';
+    return `The config now asks for a different container than ${record.branch} has (its ${what}). To apply it, keeping the worktree, commits, conversations and services' data but not sandbox.volumes: ai sandbox start --recreate ${sandbox.ref}`;
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
     const next = hasCode(error, 'UNTRUSTED') ? 'To review them: ai sandbox trust' : '';

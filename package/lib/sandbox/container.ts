@@ -3,23 +3,33 @@ import { SandboxError } from '../host/errors.ts';
 import { makeFolder } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
+import type { ContainerSpec } from '../providers/provider.ts';
+import { SANDBOX_NAME } from '../services/names.ts';
 import { agentHome, homeContext } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
 import { afterStart, boot } from './boot.ts';
 
 import { execIn } from './exec.ts';
 import { FEATURES } from './features/index.ts';
+import { environmentInside } from './gateway/environment.ts';
 import { writeAliases, writeGitconfig } from './host-files.ts';
 import { refreshFromHost } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
+import { adoptServices } from './services/adopt.ts';
+import { networkSpec } from './services/stack.ts';
+import { hasStack, networkOf } from './services/store.ts';
 
 /** Makes everything that the container mounts, apart from the worktree. */
-export async function prepareMounts(sandbox: Sandbox, { agents, config, gitconfig }: Blueprint): Promise<void> {
+export async function prepareMounts(
+  sandbox: Sandbox,
+  { agents, config, gitconfig, sidecars }: Blueprint,
+): Promise<void> {
   const { paths, context } = sandbox;
   for (const folder of [paths.git, paths.objects, paths.run, ...agents.map((agent) => agentHome(paths, agent))])
     makeFolder(folder);
   sandbox.adopt(config.sandbox);
 
+  adoptServices(sandbox, sidecars.services);
   writeAliases(sandbox);
   writeGitconfig(sandbox, gitconfig);
   for (const feature of FEATURES) await feature.prepare?.(sandbox);
@@ -30,11 +40,16 @@ export async function prepareMounts(sandbox: Sandbox, { agents, config, gitconfi
 /** Makes the container and waits for it. `onMade` gets its id as soon as there is one. */
 export function launch(sandbox: Sandbox, { provider, spec }: Blueprint, onMade: (id: string) => void): Promise<void> {
   return boot(sandbox, async () => {
-    const { id, warnings } = await provider.createContainer(spec);
+    const { id, warnings } = await provider.createContainer({ ...spec, network: networkFor(sandbox) });
     onMade(id);
     for (const warning of warnings) sandbox.context.reporter.warn(warning);
     return id;
   });
+}
+
+function networkFor(sandbox: Sandbox): ContainerSpec['network'] {
+  if (hasStack(sandbox)) return { ...networkSpec(sandbox), alias: SANDBOX_NAME };
+  return networkOf(sandbox) === 'open' ? undefined : 'none';
 }
 
 /** What a new container needs once it runs and the files are there. */
@@ -56,7 +71,7 @@ export async function furnish(sandbox: Sandbox, { image, spec, agents, env }: Bl
   await afterStart(sandbox);
   for (const feature of FEATURES) await feature.furnish?.(sandbox);
   const workspace = new HostileFolder(sandbox.paths.worktree);
-  const contextFor = homeContext(sandbox, env);
+  const contextFor = homeContext(sandbox, environmentInside(sandbox, env));
   await runHooks(
     'after-container-start',
     agents,

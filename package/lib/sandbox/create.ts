@@ -1,17 +1,22 @@
 import { resolveEnv } from '../config/env.ts';
+import type { NetworkMode } from '../config/settings.ts';
 import { unguardedRoutes } from '../git/guards.ts';
+import { SandboxError } from '../host/errors.ts';
 import { trace } from '../host/trace.ts';
 import type { Limits } from '../providers/provider.ts';
-import { provideImage, type Blueprint } from './blueprint.ts';
+import { provideImages, type Blueprint } from './blueprint.ts';
 import type { Context } from './context.ts';
 import { hasProxy } from './environment.ts';
 
 import { FEATURES } from './features/index.ts';
+import { sidecars } from './features/sidecars.ts';
 import { prepareAgents } from './logins/access.ts';
 import { freshened, planCreate, type CreateRequest } from './plan-create.ts';
 import type { SandboxRecord } from './record.ts';
 import { refreshForEntry } from './refresh.ts';
 import { Sandbox } from './sandbox.ts';
+import { sidecarsAreReady } from './services/entry.ts';
+import { networkOf } from './services/store.ts';
 import { runSetup } from './setup.ts';
 import { build } from './steps.ts';
 import { settle } from './unfinished.ts';
@@ -21,7 +26,7 @@ export async function create(context: Context, request: CreateRequest): Promise<
   const first = await planCreate(context, request, { mayAsk: true });
   if (!first.exists) {
     await prepareAgents(first.sandbox, first.blueprint);
-    await provideImage(context, first.blueprint, { skipRefresh: request.skipRefresh ?? false });
+    await provideImages(context, first.blueprint, { skipRefresh: request.skipRefresh ?? false });
   }
   return first.sandbox.withLock(async () => {
     const stored = new Sandbox(context, first.sandbox.record);
@@ -59,16 +64,41 @@ async function reuse(sandbox: Sandbox, blueprint: Blueprint, { flags, provider }
   if (!had.inheritProxy && (flags.inheritProxy || blueprint.config.sandbox.proxy === 'inherit'))
     sandbox.save({ flags: { ...had, inheritProxy: true } });
 
-  await revive(sandbox, { replace: 'if-lost', blueprint });
+  if (flags.network) await changeNetwork(sandbox, flags.network, blueprint);
+  if ((await revive(sandbox, { replace: 'if-lost', blueprint })) === 'healthy') await mendServices(sandbox);
   await refreshForEntry(sandbox, 'session');
+  await sidecarsAreReady(sandbox);
   await syncQuietly(sandbox, { running: true });
   await runSetup(sandbox, blueprint.config.sandbox.setup);
 }
 
+/** A typed mode is a promise, so it is never ignored. Only a new container can keep it. */
+async function changeNetwork(sandbox: Sandbox, network: NetworkMode, blueprint: Blueprint): Promise<void> {
+  const { record, context, ref } = sandbox;
+  const had = networkOf(sandbox);
+  if (network !== had) {
+    const question = `${record.branch} has the network mode ${had}. Replace its container to make that ${network}? Files, commits and conversations stay; running programs end.`;
+    if (!(await context.reporter.confirm(question, false))) {
+      throw new SandboxError(
+        'NETWORK_DIFFERS',
+        `The sandbox for ${record.branch} has the network mode ${had}, not ${network}.`,
+        {
+          next: `A new container keeps files, commits and conversations, and ends running programs: ai sandbox create ${ref} --network ${network} --yes`,
+        },
+      );
+    }
+    const { replaceContainer } = await import('./recreate.ts');
+    await replaceContainer(sandbox, blueprint, await sandbox.findContainer(), { ...record.flags, network });
+  }
+  sandbox.save({ flags: { ...sandbox.record.flags, network } });
+}
+
+const mendServices = (sandbox: Sandbox) => sidecars.started?.(sandbox);
+
 /** What the user should know about how this sandbox differs from their machine. */
 function notes(
   { host }: Context,
-  { flags }: SandboxRecord,
+  { flags, network }: SandboxRecord,
   { gitconfig, gitSettings, config, image }: Blueprint,
 ): string[] {
   const { missing } = resolveEnv(config.sandbox.env, host.env);
@@ -76,6 +106,7 @@ function notes(
     !gitconfig.hasIdentity &&
       'git has no user.email here, so commits in the sandbox will fail. Set user.name and user.email with: git config --global',
     !flags.inheritProxy &&
+      network !== 'none' &&
       hasProxy(host) &&
       'This machine has a proxy that the sandbox does not use. To pass it on, run create again with -P.',
     missing.length > 0 && `sandbox.env names variables that are not set here: ${missing.join(', ')}.`,

@@ -1,12 +1,16 @@
+import type { NetworkMode } from '../config/settings.ts';
 import { hasWorktree } from '../git/checkout.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { shortRef } from '../git/ref-names.ts';
 import { countAhead, hostStatus } from '../git/status.ts';
+import { isLocked } from '../host/lock.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
+import { faultOf } from './boot.ts';
 import { LABEL } from './names.ts';
 import type { SandboxRecord } from './record.ts';
 import { readRun, statusOf, type AgentStatus } from './runs/status.ts';
 import type { Sandbox } from './sandbox.ts';
+import { networkOf } from './services/store.ts';
 import { syncQuietly } from './sync.ts';
 
 export type State = 'creating' | 'running' | 'stopped' | 'broken' | 'lost';
@@ -23,6 +27,7 @@ export interface Description {
   provider: string;
   mode: SandboxRecord['mode'];
   platform: string | null;
+  network: NetworkMode;
   container: string;
   image: string;
   worktree: string | null;
@@ -54,6 +59,7 @@ export function description(sandbox: Sandbox, { state, problem, ahead, dirty }: 
     provider,
     mode,
     platform,
+    network: networkOf(sandbox),
     container,
     image,
     worktree,
@@ -67,15 +73,15 @@ export function description(sandbox: Sandbox, { state, problem, ahead, dirty }: 
   };
 }
 
-/** Each sandbox's container. It asks each engine once, however many sandboxes it has. */
-export function containersOf(sandboxes: readonly Sandbox[]): Promise<ContainerInfo | undefined>[] {
+/** The containers with each sandbox's labels. It asks each engine once, however many sandboxes it has. */
+export function containersOf(sandboxes: readonly Sandbox[]): Promise<ContainerInfo[]>[] {
   const listings = new Map<string, Promise<ContainerInfo[]>>();
   return sandboxes.map(async (sandbox) => {
     const { record, context } = sandbox;
     const engine = `${record.provider} ${record.engine}`;
     const listing = listings.get(engine) ?? sandbox.provider.list({ [LABEL.state]: context.host.stateRoot });
     listings.set(engine, listing);
-    return sandbox.pickOwn(await listing);
+    return (await listing).filter(({ labels }) => labels[LABEL.id] === record.id);
   });
 }
 
@@ -83,8 +89,8 @@ export function describeAll(sandboxes: readonly Sandbox[]): Promise<Description[
   const containers = containersOf(sandboxes);
   return Promise.all(
     sandboxes.map(async (sandbox, at) => {
-      const [container, counts] = await Promise.all([containers[at], countWork(sandbox)]);
-      return description(sandbox, { ...stateOf(sandbox, container), ...counts });
+      const [labelled = [], counts] = await Promise.all([containers[at], countWork(sandbox)]);
+      return description(sandbox, { ...stateOf(sandbox, labelled), ...counts });
     }),
   );
 }
@@ -102,15 +108,18 @@ async function countWork(sandbox: Sandbox): Promise<Pick<Standing, 'ahead' | 'di
   return { ahead: ahead ?? null, dirty: changes?.length ?? null };
 }
 
-function stateOf(
-  { record, checkout }: Sandbox,
-  container: ContainerInfo | undefined,
-): Pick<Standing, 'state' | 'problem'> {
+function stateOf(sandbox: Sandbox, labelled: readonly ContainerInfo[]): Pick<Standing, 'state' | 'problem'> {
+  const { record, checkout } = sandbox;
+  const container = sandbox.pickOwn(labelled);
   if (record.phase === 'creating') return { state: 'creating', problem: null };
   if (record.phase === 'removing') return { state: 'broken', problem: 'it is being removed' };
   if (!hasWorktree(checkout)) return { state: 'broken', problem: 'its worktree or its repository is gone' };
   if (!container) return { state: 'lost', problem: 'its container is gone' };
   if (!container.running) return { state: 'stopped', problem: null };
   if (!pointerIsIntact(checkout)) return { state: 'broken', problem: 'its .git file was changed on the host' };
-  return { state: 'running', problem: null };
+  // While another command holds the lock, it is probably the one at work on them.
+  const fault = faultOf(sandbox, labelled);
+  return fault && !isLocked(sandbox.paths.lifeLock)
+    ? { state: 'broken', problem: fault }
+    : { state: 'running', problem: null };
 }

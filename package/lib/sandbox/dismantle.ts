@@ -3,21 +3,31 @@ import { basename, join } from 'node:path';
 import { removeWorktree } from '../git/worktree.ts';
 import { hasCode } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
+import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
 import type { Sandbox } from './sandbox.ts';
 
 interface Dismantling {
   container: ContainerInfo | undefined;
+  /** Goes on although the engine cannot be reached. */
+  withoutEngine?: boolean;
   /** Runs when all else is gone, while the record can still make a later command try again. */
   beforeForgetting?: () => Promise<void>;
 }
 
 /** Deletes a sandbox with no questions. It can be run again after a kill at any point. */
-export async function dismantle(sandbox: Sandbox, { container, beforeForgetting }: Dismantling): Promise<void> {
+export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Promise<void> {
+  const { container, withoutEngine, beforeForgetting } = dismantling;
   const { paths, checkout } = sandbox;
   if (container) await sandbox.provider.remove(container.id);
-  for (const feature of FEATURES) await feature.remove?.(sandbox);
+  for (const feature of FEATURES) {
+    try {
+      await feature.remove?.(sandbox);
+    } catch (error) {
+      if (!withoutEngine || !isEngineRefusal(error)) throw error;
+    }
+  }
   const deleteFiles = async () => {
     await removeWorktree(checkout);
     const names = listFolder(paths.state).filter((name) => name !== basename(paths.record));

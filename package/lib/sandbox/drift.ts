@@ -7,10 +7,11 @@ import type { Sandbox } from './sandbox.ts';
 
 const verdictPath = ({ paths }: Sandbox) => join(paths.state, 'drift');
 
-function stampOfSources({ context, record }: Sandbox): string {
+function stampOfSources({ context, record, settings }: Sandbox): string {
   const { stateRoot, packageRoot } = context.host;
   const sources = [
     join(record.repository.root, '.agents/.airc.json'),
+    ...(settings.compose ? [join(record.repository.root, settings.compose)] : []),
     ...['config.json', 'trust.json', 'recipe.Dockerfile'].map((name) => join(stateRoot, name)),
     join(packageRoot, 'package.json'),
   ];

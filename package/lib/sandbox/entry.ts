@@ -8,6 +8,7 @@ import { attach, type AttachOptions } from './exec.ts';
 import { recover } from './recovery.ts';
 import { refreshForEntry } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
+import { sidecarsAreReady } from './services/entry.ts';
 import { syncIfNeeded, warnOfSurprises } from './sync.ts';
 import { whileWatching } from './watch.ts';
 import { handOverToWatcher, watchRunningAgent } from './watcher.ts';
@@ -28,6 +29,7 @@ export async function inSandbox<T>(
   const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
   if (recreate || !looksHealthy) await recover(sandbox, { recreate });
   await refreshForEntry(sandbox, occasion);
+  if (!(await sidecarsAreReady(sandbox))) await recover(sandbox, { recreate: false });
   const syncAndWork = async () => {
     const warnings = await syncIfNeeded(sandbox, { running: true });
     for (const warning of warnings) sandbox.context.reporter.warn(warning);

@@ -9,9 +9,9 @@ import { credentialSpellings, registerSecret } from '../host/redact.ts';
 import { shellWord } from '../host/text.ts';
 import type { Sandbox } from './sandbox.ts';
 
-const PROXY_URLS = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
-const PROXY_EXCEPTIONS = ['no_proxy', 'NO_PROXY'];
-const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
+export const PROXY_URLS = ['http_proxy', 'https_proxy', 'all_proxy'].flatMap((name) => [name, name.toUpperCase()]);
+export const PROXY_EXCEPTIONS = ['no_proxy', 'NO_PROXY'];
+export const LOOPBACK_NAMES = ['localhost', '127.0.0.1', '::1'];
 
 export const hasProxy = ({ env }: Host): boolean => PROXY_URLS.some((name) => env[name]);
 

@@ -22,6 +22,11 @@ export const LABEL = {
   project: 'ai-sandbox.project',
   branch: 'ai-sandbox.branch',
   state: 'ai-sandbox.state',
+  network: 'ai-sandbox.network',
+  /** On a sandbox's container, a digest of its services. */
+  services: 'ai-sandbox.services',
+  /** On a container beside it, which one that is. */
+  service: 'ai-sandbox.service',
 } as const;
 
 export const lockPath = (host: Host, name: string): string => join(host.stateRoot, 'locks', name);

@@ -64,7 +64,14 @@ export async function planCreate(
   const kept = existing?.phase === 'ready' ? existing : undefined;
   const inheritProxy =
     request.flags.inheritProxy || wishes.config.sandbox.proxy === 'inherit' || Boolean(kept?.flags.inheritProxy);
-  const subject = { id, project, branch, repository, flags: { ...(kept?.flags ?? request.flags), inheritProxy } };
+  const network = request.flags.network ?? kept?.flags.network;
+  const subject = {
+    id,
+    project,
+    branch,
+    repository,
+    flags: { ...(kept?.flags ?? request.flags), inheritProxy, network },
+  };
   const { sandbox: settings } = wishes.config;
   const choosing = kept
     ? recordedEngine(context, kept, settings, { mayAsk })
@@ -98,6 +105,7 @@ export async function planCreate(
     engine: blueprint.engine.engine,
     mode: 'container',
     platform: null,
+    network: blueprint.sidecars.network,
     phase: 'creating',
     container: containerRecord(blueprint.spec),
     agents: wishes.agents.map((agent) => agent.id),

@@ -9,6 +9,7 @@ import { FEATURES } from './features/index.ts';
 import { foldersToHandOver, refuseDuplicates } from './mounts/targets.ts';
 import { containerName, LABEL, sandboxPaths } from './names.ts';
 import type { ContainerRecord } from './record.ts';
+import { sidecarLabels, type Sidecars } from './services/plan.ts';
 
 export interface ContainerRequest {
   id: string;
@@ -20,6 +21,7 @@ export interface ContainerRequest {
   agents: readonly AgentAdapter[];
   repository: Repository;
   settings: SandboxConfig;
+  sidecars: Sidecars;
 }
 
 /** Changes nothing: `--dry-run` prints what create would hand to the engine. */
@@ -52,7 +54,13 @@ export async function planContainer(host: Host, request: ContainerRequest): Prom
     image,
     command: ['/bin/sh', `${INSIDE.host}/boot`, String(user.uid), String(user.gid), ...foldersToHandOver(layout)],
     user,
-    labels: { [LABEL.id]: id, [LABEL.project]: project, [LABEL.branch]: branch, [LABEL.state]: host.stateRoot },
+    labels: {
+      [LABEL.id]: id,
+      [LABEL.project]: project,
+      [LABEL.branch]: branch,
+      [LABEL.state]: host.stateRoot,
+      ...sidecarLabels(request.sidecars),
+    },
     env: {
       ...Object.fromEntries(parts.flatMap(({ env = {} }) => Object.entries(env))),
       HOME: INSIDE.home,

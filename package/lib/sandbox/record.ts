@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { NetworkMode } from '../config/settings.ts';
 import type { Base, BranchPlan } from '../git/branch-plan.ts';
 import type { Repository } from '../git/repository.ts';
 import { SandboxError } from '../host/errors.ts';
@@ -13,6 +14,7 @@ export const RECORD_VERSION = 1;
 export interface CreateFlags extends Limits {
   inheritProxy: boolean;
   inheritBuildProxy: boolean;
+  network?: NetworkMode | undefined;
 }
 
 export interface ContainerRecord {
@@ -40,6 +42,8 @@ export interface SandboxRecord {
   engine?: string | undefined;
   mode: 'container';
   platform: string | null;
+  /** What its container was made with. Left out, `open`. */
+  network?: NetworkMode | undefined;
   /** A command that finds `creating` or `removing` with the lock free knows that another was killed. */
   phase: 'creating' | 'ready' | 'removing';
   flags: CreateFlags;

@@ -5,10 +5,11 @@ import { nonEmptyLines } from '../host/text.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { agentsOf } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
-import { afterStart, restart } from './boot.ts';
+import { afterStart, faultOf, restart } from './boot.ts';
 import { execIn } from './exec.ts';
 import { writeScripts } from './host-files.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
+import { hasStack } from './services/store.ts';
 import { settle } from './unfinished.ts';
 
 export type Recovery = 'healthy' | 'started' | 'repaired' | 'recreated';
@@ -62,7 +63,7 @@ async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo | undef
 
 async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<Recovery> {
   const { checkout, provider, context, record } = sandbox;
-  if (container.running && pointerIsIntact(checkout)) return 'healthy';
+  if (container.running && pointerIsIntact(checkout)) return mendBeside(sandbox);
   if (container.running) {
     context.reporter.warn(
       `The .git file in the worktree of ${record.branch} was changed on the host. Restarting the sandbox to put it back.`,
@@ -77,6 +78,14 @@ async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<R
       : error;
   });
   return container.running ? 'repaired' : 'started';
+}
+
+async function mendBeside(sandbox: Sandbox): Promise<Recovery> {
+  const fault = hasStack(sandbox) && faultOf(sandbox, await sandbox.listLabelled());
+  if (!fault) return 'healthy';
+  sandbox.context.reporter.info(`Repairing ${sandbox.record.branch}: ${fault}.`);
+  await afterStart(sandbox);
+  return 'repaired';
 }
 
 /** Looks whether git and the agents are still there inside, and mends what can be mended in place. */

@@ -1,8 +1,8 @@
 import { installPointer } from '../git/pointer.ts';
-import { SandboxError } from '../host/errors.ts';
+import { allFinished, SandboxError } from '../host/errors.ts';
 import { listed } from '../host/text.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
-import { drawBlueprint, provideImage, type Blueprint } from './blueprint.ts';
+import { drawBlueprint, provideImages, type Blueprint } from './blueprint.ts';
 import { restart } from './boot.ts';
 import { recordedEngine } from './choose-engine.ts';
 import { unsavedInContainer } from './container-work.ts';
@@ -11,7 +11,11 @@ import { markCurrent } from './drift.ts';
 import { prepareAgents } from './logins/access.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
+import { refreshFromHost } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
+import { removeOtherNetworks, removeStack } from './services/lower.ts';
+import { forgetStack, hasStack, readStored, store, type Stored } from './services/store.ts';
+import { removeOtherGenerations } from './services/volumes.ts';
 import { runSetup } from './setup.ts';
 import { readWishes } from './wishes.ts';
 
@@ -43,6 +47,7 @@ export async function replaceContainer(
   sandbox: Sandbox,
   blueprint: Blueprint,
   old: ContainerInfo | undefined,
+  flags = sandbox.record.flags,
 ): Promise<void> {
   const { context, provider } = sandbox;
   const { agents, spec, config } = blueprint;
@@ -53,9 +58,10 @@ export async function replaceContainer(
       next: `Commit it, or remove that worktree (ai sandbox enter ${sandbox.ref}). Then try again.`,
     });
   }
-  const next = { ...before, agents: agents.map(({ id }) => id) };
+  const next = { ...before, flags, agents: agents.map(({ id }) => id), network: blueprint.sidecars.network };
+  const servicesBefore = hasStack(sandbox) ? readStored(sandbox) : undefined;
   await prepareAgents(sandbox, blueprint);
-  await provideImage(context, blueprint, { skipRefresh: true });
+  await provideImages(context, blueprint, { skipRefresh: true });
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
     if (old) await provider.stop(old.id);
     // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.
@@ -74,13 +80,24 @@ export async function replaceContainer(
       sandbox.record = before;
       sandbox.adopt(settingsBefore);
       await provider.remove(candidate.spec.name);
-      if (old?.running) await restart(sandbox, old.id);
+      await takeBackServices(sandbox, servicesBefore);
+      // The old container must not see what only the new one was to get.
+      await refreshFromHost(sandbox, 'create');
+      if (old?.running) await restart(sandbox.uninterrupted(), old.id);
       throw error;
     }
     sandbox.save({ setup: 'pending' });
     markCurrent(sandbox);
     if (old) await provider.remove(old.id);
     await provider.rename(candidate.spec.name, spec.name);
+    if (hasStack(sandbox)) await allFinished([removeOtherNetworks(sandbox), removeOtherGenerations(sandbox)]);
   });
   await runSetup(sandbox, config.sandbox.setup);
+}
+
+async function takeBackServices(sandbox: Sandbox, before: Stored | undefined): Promise<void> {
+  if (before) return store(sandbox, { ...before, made: undefined });
+  if (!hasStack(sandbox)) return;
+  await removeStack(sandbox);
+  forgetStack(sandbox);
 }

@@ -4,6 +4,7 @@ import { reportDrift } from './drift.ts';
 import { privateEnvironment, writeEnvFile } from './environment.ts';
 import type { Occasion } from './features/feature.ts';
 import { FEATURES } from './features/index.ts';
+import { environmentInside, keepForGateway } from './gateway/environment.ts';
 import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
 import type { Sandbox } from './sandbox.ts';
 import { relayWatcherLog } from './watcher.ts';
@@ -12,7 +13,9 @@ import { relayWatcherLog } from './watcher.ts';
 export async function refreshFromHost(sandbox: Sandbox, occasion: Occasion): Promise<Record<string, string>> {
   const { context, record, settings } = sandbox;
   const request = { agents: agentsOf(sandbox), entries: settings.env, inheritProxy: record.flags.inheritProxy };
-  const given = privateEnvironment(context.host, request);
+  const real = privateEnvironment(context.host, request);
+  const given = environmentInside(sandbox, real);
+  await keepForGateway(sandbox, real, occasion);
   const added: Record<string, string> = {};
   writeScripts(sandbox);
   for (const feature of FEATURES) Object.assign(added, await feature.refresh?.(sandbox, occasion, given));

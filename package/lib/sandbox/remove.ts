@@ -68,7 +68,7 @@ export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Remova
       if (hasRepository) removal.kept = await collect(sandbox, options);
       sandbox.context.signal.throwIfAborted();
       sandbox.save({ phase: 'removing' });
-      await dismantle(sandbox, { container });
+      await dismantle(sandbox, { container, withoutEngine: options.force && !container });
       if (options.deleteBranch && hasRepository) await dropBranch(sandbox, removal);
       return removal;
     });

@@ -65,6 +65,11 @@ export class Sandbox {
     };
   }
 
+  /** For putting things back after Ctrl-C. */
+  uninterrupted(): Sandbox {
+    return new Sandbox({ ...this.context, signal: new AbortController().signal }, this.record);
+  }
+
   /** Call it under the lock. */
   save(change: Partial<SandboxRecord> = {}): void {
     this.record = { ...this.record, ...change };

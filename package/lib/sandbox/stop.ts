@@ -1,6 +1,7 @@
 import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { SandboxError } from '../host/errors.ts';
+import { FEATURES } from './features/index.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { syncQuietly, warnOfSurprises } from './sync.ts';
 import { settle } from './unfinished.ts';
@@ -12,6 +13,7 @@ export function stop(sandbox: Sandbox): Promise<boolean> {
     const { checkout, record, ref } = sandbox;
     const container = await sandbox.findContainer();
     if (container) await sandbox.provider.stop(container.id);
+    for (const feature of FEATURES) await feature.stopped?.(sandbox);
     if (hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
     await syncQuietly(sandbox, { running: false });
     await warnOfSurprises(sandbox);

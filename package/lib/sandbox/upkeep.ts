@@ -25,10 +25,11 @@ export function withoutActiveTask({ reporter }: Context, sandboxes: readonly San
 /** Those that have lost their container or their worktree, and that no command is working on. */
 export async function findDerelict(sandboxes: readonly Sandbox[]): Promise<Sandbox[]> {
   const containers = await Promise.all(containersOf(sandboxes));
-  return sandboxes.filter(
-    ({ paths, checkout, record }, at) =>
-      !isLocked(paths.lifeLock) && (record.phase !== 'ready' || !containers[at] || !hasWorktree(checkout)),
-  );
+  return sandboxes.filter((sandbox, at) => {
+    const { paths, checkout, record } = sandbox;
+    const isWhole = record.phase === 'ready' && sandbox.pickOwn(containers[at] ?? []) && hasWorktree(checkout);
+    return !isWhole && !isLocked(paths.lifeLock);
+  });
 }
 
 /** Removes what the project's sandboxes had in common, once they are gone. */

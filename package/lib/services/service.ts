@@ -1,3 +1,7 @@
+import type { Healthcheck } from '../host/images.ts';
+
+export type { Healthcheck };
+
 /** Plain data, and the same whether it came from `sandbox.services`, a Compose file or `services add`. */
 export interface Service {
   name: string;
@@ -28,15 +32,6 @@ export interface ServiceBuild {
   dockerfile: string;
   args: Record<string, string>;
   target?: string | undefined;
-}
-
-export interface Healthcheck {
-  /** `CMD` and an argument vector, `CMD-SHELL` and a script, or `NONE`. Left out, the image's own. */
-  test?: string[] | undefined;
-  intervalMs?: number | undefined;
-  timeoutMs?: number | undefined;
-  startPeriodMs?: number | undefined;
-  retries?: number | undefined;
 }
 
 /** Copied into each new container of the service. `source` is the real, absolute path of a regular file. */

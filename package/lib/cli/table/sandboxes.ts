@@ -99,12 +99,12 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
     aliases: ['remove'],
     summary: 'Remove sandboxes, keeping their commits',
     details:
-      'Uncommitted or untracked files stop it. Stashes, side branches and other commits made inside are kept under `refs/sandbox-kept/`. Ignored files and conversations are deleted.',
+      "Uncommitted or untracked files stop it. Stashes, side branches and other commits made inside are kept under `refs/sandbox-kept/`. Ignored files, conversations and the services' data are deleted.",
     args: ['[ref…]'],
     flags: {
       merged: { help: 'Those whose work is in their base, by a merge, a rebase or a squash' },
       all: { help: 'Every sandbox of this repository that has no active task' },
-      purge: { help: "Every one, with the project's package cache and saved logins" },
+      purge: { help: "Every one, with the project's package cache, snapshots and saved logins" },
       ...removal,
     },
     load: () => import('../../commands/rm.ts'),

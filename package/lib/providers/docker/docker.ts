@@ -2,8 +2,10 @@ import type { Host } from '../../host/paths.ts';
 import { containerCommands } from '../engine-cli/containers.ts';
 import { imageStore } from '../engine-cli/images.ts';
 import { createContainer, runOnce } from '../engine-cli/run.ts';
+import { engineStack } from '../engine-cli/stack.ts';
 import type { Provider, ProviderSettings } from '../provider.ts';
 import { dockerClient } from './client.ts';
+import { dockerCompose } from './compose.ts';
 import { connect } from './connect.ts';
 import { ambient, engineNamed } from './engines/engines.ts';
 import { injectedProxyVariables } from './proxies.ts';
@@ -14,6 +16,7 @@ export function dockerProvider(host: Host, settings: ProviderSettings = {}): Pro
   return {
     id: 'docker',
     images: imageStore(client),
+    stack: engineStack(client, dockerCompose(host, client)),
     async probe(reporter) {
       const connection = await connect(host, settings, reporter);
       engine = connection.engine;

@@ -1,5 +1,5 @@
 import { allFinished, SandboxError } from '../../host/errors.ts';
-import type { BuildRequest, ImageStore } from '../../host/images.ts';
+import type { BuildRequest, Healthcheck, ImageStore } from '../../host/images.ts';
 import { programFailed } from '../../host/process.ts';
 import { BuildLog } from './build-log.ts';
 import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, pairFlags, SLOW_MS } from './client.ts';
@@ -7,7 +7,25 @@ import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, pairFlags, SLO
 interface InspectedImage {
   Id: string;
   RepoTags?: string[] | null;
-  Config?: { Labels?: Record<string, string> | null } | null;
+  Config?: { Labels?: Record<string, string> | null; Volumes?: object | null; Healthcheck?: InspectedTest } | null;
+  /** Where Podman has it. */
+  Healthcheck?: InspectedTest;
+}
+
+/** Times are in nanoseconds, and 0 stands for the default. */
+interface InspectedTest {
+  Test?: string[];
+  Interval?: number;
+  Timeout?: number;
+  StartPeriod?: number;
+  Retries?: number;
+}
+
+function healthcheckOf({ Test, Interval, Timeout, StartPeriod, Retries }: InspectedTest): Healthcheck {
+  const [intervalMs, timeoutMs, startPeriodMs] = [Interval, Timeout, StartPeriod].map((ns) =>
+    ns ? ns / 1e6 : undefined,
+  );
+  return { test: Test, intervalMs, timeoutMs, startPeriodMs, retries: Retries || undefined };
 }
 
 const NO_IMAGE = /no such (?:image|object)|image not known/i;
@@ -34,8 +52,19 @@ export function imageStore(client: EngineClient): ImageStore {
       const result = await client.attempt(inspectArgs(reference));
       if (result.exitCode !== 0 && NO_IMAGE.test(result.stderr)) return undefined;
       if (result.exitCode !== 0) throw programFailed(`${client.program} image inspect`, result);
-      const { Id, RepoTags, Config } = JSON.parse(result.stdout) as InspectedImage;
-      return { id: Id, labels: Config?.Labels ?? {}, tags: RepoTags ?? [] };
+      const {
+        Id,
+        RepoTags,
+        Config,
+        Healthcheck: test = Config?.Healthcheck,
+      } = JSON.parse(result.stdout) as InspectedImage;
+      return {
+        id: Id,
+        labels: Config?.Labels ?? {},
+        tags: RepoTags ?? [],
+        ...(Config?.Volumes && { volumes: Object.keys(Config.Volumes) }),
+        ...(test && { healthcheck: healthcheckOf(test) }),
+      };
     },
     pull: (reference, options) => pull(client, reference, options),
     build: (request) => build(client, request),
@@ -111,6 +140,7 @@ async function build(client: EngineClient, request: BuildRequest): Promise<void>
     // The classic builder would keep a failed step's container, with the secret arguments in its environment.
     '--force-rm',
     ...(request.fresh ? ['--no-cache'] : []),
+    ...(request.target ? [`--target=${request.target}`] : []),
     ...pairFlags('--label', request.labels),
     ...pairFlags('--build-arg', request.args),
     ...nameFlags('--build-arg', Object.keys(request.secretArgs)),

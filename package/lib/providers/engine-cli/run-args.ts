@@ -30,6 +30,7 @@ export function sandboxArgs(client: EngineClient, spec: ContainerSpec): string[]
     userFlag({ uid: 0, gid: 0 }),
     ...(cpu === undefined ? [] : [`--cpus=${cpu}`]),
     ...(memoryGiB === undefined ? [] : [`--memory=${Math.round(memoryGiB * 1024)}m`]),
+    ...networkFlags(client, spec),
     ...pairFlags('--label', spec.labels),
     ...pairFlags('--env', spec.env),
     ...(spec.volumes ?? []).flatMap(({ name, target }) => [
@@ -39,6 +40,14 @@ export function sandboxArgs(client: EngineClient, spec: ContainerSpec): string[]
     ...(spec.tmpfs ?? []).map(({ target, size }) => `--tmpfs=${target}:rw,exec,mode=0700,size=${size}`),
     ...commonArgs(client, spec),
   ];
+}
+
+function networkFlags({ program }: EngineClient, { network }: ContainerSpec): string[] {
+  // Docker's resolver passes unknown names on from outside the network, unless it is told to ask the container itself.
+  const noResolver = program === 'podman' ? [] : ['--dns=127.0.0.1'];
+  if (network === undefined) return [];
+  if (network === 'none') return ['--network=none', ...noResolver];
+  return [`--network=${network.name}`, `--network-alias=${network.alias}`, ...(network.closed ? noResolver : [])];
 }
 
 export const oneOffArgs = (client: EngineClient, spec: OneOffSpec): string[] => [

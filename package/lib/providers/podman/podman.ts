@@ -1,6 +1,8 @@
 import type { Host } from '../../host/paths.ts';
+import { engineStack } from '../engine-cli/stack.ts';
 import type { Provider } from '../provider.ts';
 import { podmanClient } from './client.ts';
+import { podmanCompose } from './compose.ts';
 import { podmanContainers } from './containers.ts';
 import { podmanImages } from './images.ts';
 import { type PodmanInfo, readInfo } from './info.ts';
@@ -16,6 +18,10 @@ export function podmanProvider(host: Host): Provider {
   return {
     id: 'podman',
     images: podmanImages(client, info),
+    stack: {
+      ...engineStack(client, podmanCompose(host, client, info)),
+      whyNotClosed: async () => "its internal networks still reach the machine's own servers",
+    },
     async probe(reporter) {
       known = await readInfo(client);
       if (known.storageDriver === 'vfs') reporter?.warn(SLOW_STORAGE);

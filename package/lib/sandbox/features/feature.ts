@@ -2,7 +2,7 @@ import type { AgentAdapter } from '../../agent-clients/adapter.ts';
 import type { SandboxConfig } from '../../config/load.ts';
 import type { Repository } from '../../git/repository.ts';
 import type { Host } from '../../host/paths.ts';
-import type { ContainerSpec, Provider } from '../../providers/provider.ts';
+import type { ContainerInfo, ContainerSpec, Provider } from '../../providers/provider.ts';
 import type { Context } from '../context.ts';
 import type { SandboxPaths } from '../names.ts';
 import type { Sandbox } from '../sandbox.ts';
@@ -42,6 +42,8 @@ export interface Feature {
     occasion: Occasion,
     given: Readonly<Record<string, string>>,
   ): Maybe<Record<string, string> | void>;
+  /** Before each start of the container. It throws if the container must not start. */
+  starting?(sandbox: Sandbox): Maybe<void>;
   /** After each start of the container, the first too, with the files checked out. `start` runs it again to mend things. */
   started?(sandbox: Sandbox): Maybe<void>;
   /** Once in each new container, before `setup`. */
@@ -50,6 +52,10 @@ export interface Feature {
   notes?(sandbox: Sandbox): Maybe<string[]>;
   /** Background work, while a command is attached or watching; several may be at once. Returns what ends it. */
   attend?(sandbox: Sandbox): (() => Maybe<void>) | undefined;
+  /** What `started` would have to mend in a running sandbox, given the containers that have its labels. */
+  fault?(sandbox: Sandbox, containers: readonly ContainerInfo[]): string | undefined;
+  /** After `stop` has stopped the container. */
+  stopped?(sandbox: Sandbox): Maybe<void>;
   /** What removal would destroy, apart from git's files. */
   unsaved?(sandbox: Sandbox): Maybe<string[]>;
   /** After the container is removed. It may run twice, and after a create that got nowhere. */

@@ -6,6 +6,7 @@ import { dotfiles } from './dotfiles.ts';
 import type { Feature } from './feature.ts';
 import { logins } from './logins.ts';
 import { github } from './github.ts';
+import { sidecars } from './sidecars.ts';
 import { signing } from './signing.ts';
 import { mounts } from './mounts.ts';
 import { packageCache } from './package-cache.ts';
@@ -35,4 +36,5 @@ export const FEATURES: readonly Feature[] = [
   timeZone,
   github,
   signing,
+  sidecars,
 ];

@@ -21,7 +21,8 @@ export async function sandboxToRunIn(
   if (found && base !== undefined)
     context.reporter.warn(`${found.record.branch} has a sandbox already, so --base is ignored.`);
   // Create knows what these can change on a sandbox that exists, and says what they cannot.
-  const asksForMore = flags.inheritProxy || flags.inheritBuildProxy || flags.cpu || flags.memoryGiB || provider;
+  const asksForMore =
+    flags.inheritProxy || flags.inheritBuildProxy || flags.cpu || flags.memoryGiB || flags.network || provider;
   if (found?.record.phase === 'ready' && found.record.setup === 'done' && !asksForMore) return found;
   if (!found && agent !== undefined) {
     const { agents } = await readWishes(context, requireRepository(context, around), {

@@ -1,0 +1,24 @@
+import { style } from '../host/style.ts';
+import { printable } from '../host/text.ts';
+import { readTraffic } from '../sandbox/gateway/traffic.ts';
+import { findSandbox } from '../sandbox/lookup.ts';
+import type { Command } from './command.ts';
+import { age, columns } from './layout.ts';
+
+export const run: Command = async (input, context) => {
+  const sandbox = await findSandbox(context, input.args[0]);
+  const data = (await readTraffic(sandbox)).toSorted((a, b) => b.lastAt.localeCompare(a.lastAt));
+  if (data.length === 0) return { data, text: 'No request has reached the gateway yet.' };
+  const rows = data.map(({ host, verdict, reason = '', count, lastAt }) => [
+    printable(host),
+    verdict === 'allowed' ? style.green('allowed') : style.red('blocked'),
+    String(count),
+    `${age(lastAt)} ago`,
+    printable(reason),
+  ]);
+  const table = columns([['HOST', 'RESULT', 'REQUESTS', 'LAST', 'WHY'].map((title) => style.dim(title)), ...rows]);
+  const hint = data.some(({ verdict }) => verdict === 'blocked')
+    ? `\nTo allow one: ai sandbox net allow ${sandbox.ref} <host>`
+    : '';
+  return { data, text: table + hint };
+};

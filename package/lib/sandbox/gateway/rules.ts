@@ -1,0 +1,53 @@
+import { join } from 'node:path';
+import { readText, writeIfChanged } from '../../host/files.ts';
+import type { GatewayRules } from '../../host/gateway-rules.ts';
+import { checkAllowEntry, PACKAGE_REGISTRIES } from '../../services/allow-list.ts';
+import { SANDBOX_NAME } from '../../services/names.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { networkOf, readStored, serviceNames } from '../services/store.ts';
+
+/** The parts of the rules that are kept, each in a file of its own so that no two writers share one. */
+interface Parts {
+  /** From the host's environment. It holds secrets. */
+  access: Pick<GatewayRules, 'models' | 'proxy'> & { agentHosts: string[] };
+  /** The repository's git host and the user's package mirrors. */
+  sources: string[];
+  /** From `net allow`. */
+  allowed: string[];
+}
+
+export const gatewayFolder = ({ paths }: Sandbox): string => join(paths.state, 'gateway');
+
+export function readPart<Name extends keyof Parts>(sandbox: Sandbox, name: Name): Parts[Name] | undefined {
+  const text = readText(join(gatewayFolder(sandbox), `${name}.json`));
+  return text === undefined ? undefined : (JSON.parse(text) as Parts[Name]);
+}
+
+export function writePart<Name extends keyof Parts>(sandbox: Sandbox, name: Name, value: Parts[Name]): void {
+  writeIfChanged(join(gatewayFolder(sandbox), `${name}.json`), JSON.stringify(value));
+}
+
+export function rulesOf(sandbox: Sandbox): GatewayRules {
+  const passes = networkOf(sandbox) === 'restricted';
+  const access = passes ? readPart(sandbox, 'access') : undefined;
+  const allow = [
+    ...(access?.agentHosts ?? []),
+    ...PACKAGE_REGISTRIES,
+    ...(readPart(sandbox, 'sources') ?? []),
+    ...sandbox.settings.network.allow.map((entry) => checkAllowEntry(entry, 'sandbox.network.allow')),
+    ...(readPart(sandbox, 'allowed') ?? []),
+  ];
+  const mcp = readStored(sandbox).services.flatMap(({ name, mcp: at }) =>
+    at ? [[name, `http://${name}:${at.port}${at.path}`] as const] : [],
+  );
+  return {
+    client: SANDBOX_NAME,
+    passes,
+    allow: passes ? [...new Set(allow)] : [],
+    allowCommand: `ai sandbox net allow ${sandbox.ref}`,
+    services: serviceNames(sandbox),
+    models: access?.models ?? [],
+    mcp: Object.fromEntries(mcp),
+    proxy: access?.proxy,
+  };
+}

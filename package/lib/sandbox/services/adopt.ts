@@ -1,0 +1,29 @@
+import { randomToken } from '../../host/files.ts';
+import type { Service } from '../../services/service.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { hasStack, networkOf, readStored, store } from './store.ts';
+
+/** Makes the config's services those of the sandbox. Their data stays, and so do the services that were added. */
+export function adoptServices(sandbox: Sandbox, declared: readonly Service[]): void {
+  if (declared.length === 0 && networkOf(sandbox) !== 'restricted' && !hasStack(sandbox)) return;
+  const { services, added, generations, filled } = readStored(sandbox);
+  const isDeclared = (name: string) => declared.some((service) => service.name.toLowerCase() === name.toLowerCase());
+  const kept = services.filter(({ name }) => added.includes(name) && !isDeclared(name));
+  // No service can have written to these, so they are copied from the repository again.
+  const stale = copiesOnly(declared).map((name) => [name, randomToken().slice(0, 6)] as const);
+  store(sandbox, {
+    services: [...declared, ...kept],
+    added: kept.map(({ name }) => name),
+    generations: { ...generations, ...Object.fromEntries(stale) },
+    made: undefined,
+    filled: filled.filter((name) => !/^[0-9a-f]{64}$/.test(name)),
+    finished: [],
+  });
+}
+
+/** The volumes that hold a folder of the repository, and that every service mounts read-only. */
+export function copiesOnly(services: readonly Service[]): string[] {
+  const volumes = services.flatMap((service) => service.volumes);
+  const isWritten = (name: string) => volumes.some((other) => other.name === name && !other.readOnly);
+  return volumes.filter(({ name, seed }) => seed && !isWritten(name)).map(({ name }) => name);
+}

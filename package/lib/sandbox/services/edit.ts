@@ -1,0 +1,88 @@
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import { didYouMean, printable } from '../../host/text.ts';
+import { SANDBOX_NAME } from '../../services/names.ts';
+import type { Service } from '../../services/service.ts';
+import { revive } from '../recovery.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { provideServiceImages } from './images.ts';
+import { checkProvider, checkServices } from './plan.ts';
+import { publishPorts } from './ports.ts';
+import { prepareNetwork, raiseServices } from './raise.ts';
+import { containerOf, listSidecars, networkSpec, ownLabels, stackOf, volumeNames } from './stack.ts';
+import { hasStack, networkOf, readStored, serviceNames, store } from './store.ts';
+
+export type NewService = Pick<Service, 'name' | 'image' | 'env' | 'command' | 'healthcheck'>;
+
+/** Adds a service to this one sandbox, or nothing. */
+export async function addService(sandbox: Sandbox, request: NewService): Promise<void> {
+  const { context, provider } = sandbox;
+  const wanted: Service = { ...request, files: [], volumes: [], ports: [], aliases: [], dependsOn: {}, extra: {} };
+  checkServices([wanted], 'services add');
+  await sandbox.locked(async () => {
+    if (serviceNames(sandbox).some((name) => name.toLowerCase() === wanted.name.toLowerCase())) {
+      throw new SandboxError('SERVICE_EXISTS', `${sandbox.record.branch} has a service ${wanted.name} already.`, {
+        next: `Choose another name, or remove it: ai sandbox services rm ${sandbox.ref} ${wanted.name}`,
+      });
+    }
+    await checkProvider(provider, { network: networkOf(sandbox), services: [wanted] });
+    const options = { ...context, store: provider.images, buildProxy: undefined, hostAlias: undefined };
+    const completed = await provideServiceImages([wanted], options);
+    await revive(sandbox, { replace: 'never' });
+    await joinNetwork(sandbox);
+    const { services, added } = readStored(sandbox);
+    const volumesBefore = await stackOf(provider).volumes(ownLabels(sandbox));
+    try {
+      await raiseServices(sandbox, { services: [...services, ...completed], added: [...added, wanted.name] });
+    } catch (error) {
+      await raiseServices(sandbox.uninterrupted()).catch((failure: unknown) =>
+        context.reporter.warn(messageOf(failure)),
+      );
+      const volumes = await stackOf(provider).volumes(ownLabels(sandbox));
+      for (const name of volumes) if (!volumesBefore.includes(name)) await provider.removeVolume(name);
+      throw error;
+    }
+  });
+}
+
+/** A sandbox that was made with no service has no network of its own yet. */
+async function joinNetwork(sandbox: Sandbox): Promise<void> {
+  const { id, name } = sandbox.record.container;
+  if (!hasStack(sandbox)) store(sandbox, {});
+  await prepareNetwork(sandbox);
+  await stackOf(sandbox.provider).join(id ?? name, networkSpec(sandbox).name, SANDBOX_NAME);
+}
+
+export function serviceOf(sandbox: Sandbox, name: string): Service {
+  const { services } = readStored(sandbox);
+  const found = services.find((service) => service.name === name);
+  if (found) return found;
+  const hint = didYouMean(
+    name,
+    services.map((service) => service.name),
+  );
+  throw new SandboxError('NO_SERVICE', `${sandbox.record.branch} has no service ${printable(name)}.${hint}`, {
+    next: `See them with: ai sandbox services ls ${sandbox.ref}`,
+  });
+}
+
+/** Removes a service, with the volumes that no other uses. It needs no Compose, and works whatever its name is. */
+export function removeService(sandbox: Sandbox, name: string): Promise<void> {
+  const { provider } = sandbox;
+  return sandbox.locked(async () => {
+    const service = serviceOf(sandbox, name);
+    const before = readStored(sandbox);
+    const after = { ...before, services: before.services.filter((other) => other.name !== name) };
+    const kept = Object.values(volumeNames(sandbox, after));
+    const volumes = Object.values(volumeNames(sandbox, before)).filter((volume) => !kept.includes(volume));
+    const container = containerOf(await listSidecars(sandbox), name);
+    if (container) await provider.remove(container.id);
+    for (const volume of volumes) await provider.removeVolume(volume);
+    store(sandbox, {
+      services: after.services,
+      added: before.added.filter((other) => other !== name),
+      filled: before.filled.filter((other) => !volumes.includes(other)),
+    });
+    const isRunning = service.ports.length > 0 && sandbox.pickOwn(await sandbox.listLabelled())?.running;
+    if (isRunning) await publishPorts(sandbox, { afresh: true });
+  });
+}

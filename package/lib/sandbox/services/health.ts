@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { SandboxError } from '../../host/errors.ts';
+import { lastLines } from '../../host/text.ts';
+import type { Healthcheck } from '../../services/service.ts';
+import type { Sandbox } from '../sandbox.ts';
+import type { Sidecar } from './make.ts';
+import { stackOf } from './stack.ts';
+
+/** Docker's own. */
+const DEFAULTS = { intervalMs: 30_000, timeoutMs: 30_000, startPeriodMs: 0, retries: 3 };
+/** What an exec takes on a busy engine, apart from the test itself. */
+const EXEC_MS = 5000;
+const FIRST_PAUSE_MS = 200;
+const LONGEST_PAUSE_MS = 2000;
+/** A service with no test counts as up if it lasts this long. */
+const SETTLE_MS = 500;
+
+function testOf({ test: [kind, ...words] = [] }: Healthcheck = {}): string[] | undefined {
+  if (kind === 'CMD') return words;
+  return kind === 'CMD-SHELL' ? ['/bin/sh', '-c', words.join(' ')] : undefined;
+}
+
+/** Runs a service's health test once. Undefined if it has none. */
+export async function tryHealth(
+  { provider }: Sandbox,
+  { service, container }: Sidecar,
+): Promise<{ healthy: boolean; said: string } | undefined> {
+  const test = testOf(service.healthcheck);
+  if (!test) return undefined;
+  const timeoutMs = (service.healthcheck?.timeoutMs ?? DEFAULTS.timeoutMs) + EXEC_MS;
+  const result = await stackOf(provider).exec(container.id, test, timeoutMs);
+  return { healthy: result?.exitCode === 0, said: result ? result.stdout + result.stderr : 'It took too long.' };
+}
+
+/** Waits until a service is healthy, or has done its job and ended. `toTheEnd` waits for nothing less than that. */
+export async function waitFor(sandbox: Sandbox, sidecar: Sidecar, toTheEnd: boolean): Promise<'up' | 'finished'> {
+  const { signal } = sandbox.context;
+  const check = sidecar.service.healthcheck;
+  const retries = check?.retries ?? DEFAULTS.retries;
+  // As long as Docker would take to call it unhealthy. We only ask more often.
+  const patienceMs = (check?.startPeriodMs ?? 0) + retries * (check?.intervalMs ?? DEFAULTS.intervalMs);
+  const began = Date.now();
+  for (let tries = 1, pause = FIRST_PAUSE_MS; ; tries++, pause = Math.min(pause * 1.3, LONGEST_PAUSE_MS)) {
+    const health = toTheEnd ? undefined : await tryHealth(sandbox, sidecar);
+    if (health?.healthy) return 'up';
+    if (health || toTheEnd || !sidecar.container.running)
+      await sleep(health ? pause : SETTLE_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
+    const { running, exitCode } = await stackOf(sandbox.provider).state(sidecar.container.id);
+    if (!running && exitCode === 0 && !health) return 'finished';
+    if (!running) throw await failed(sandbox, sidecar, `ended with exit code ${exitCode}`);
+    if (!health && !toTheEnd) return 'up';
+    if (health && tries > retries && Date.now() - began > patienceMs)
+      throw await failed(sandbox, sidecar, `was not healthy after ${Math.round(patienceMs / 1000)} s`, health.said);
+  }
+}
+
+export async function failed(
+  { provider }: Sandbox,
+  { service, container }: Sidecar,
+  fault: string,
+  testSaid = '',
+): Promise<SandboxError> {
+  const log = await provider.logs(container.id);
+  return new SandboxError('SERVICE_FAILED', `The service ${service.name} ${fault}.`, {
+    detail: [log, testSaid.trim() && `Its health test said: ${lastLines(testSaid, 3)}`].filter(Boolean).join('\n'),
+    next: 'Correct the service, then run the command again.',
+  });
+}

@@ -1,0 +1,52 @@
+import { SandboxError } from '../../host/errors.ts';
+import type { ImageInfo } from '../../host/images.ts';
+import { sha256 } from '../../host/text.ts';
+import type { EnsureOptions } from '../../image/options.ts';
+import { proxyBuildArgs } from '../../image/proxy.ts';
+import { pullIfNeeded } from '../../image/pull.ts';
+import type { Service, ServiceBuild } from '../../services/service.ts';
+
+/** Pulls or builds each service's image, and returns the services with what their images declare. */
+export async function provideServiceImages(services: readonly Service[], options: EnsureOptions): Promise<Service[]> {
+  const completed: Service[] = [];
+  for (const service of services) {
+    const { name, image = '', build } = service;
+    if (build) await buildImage(name, image, build, options);
+    let info = await options.store.inspect(image);
+    if (!info) await pullIfNeeded(image, `the service ${name}`, false, options);
+    info ??= await options.store.inspect(image);
+    if (!info) throw new SandboxError('PULL_FAILED', `The engine does not have the image ${image}.`);
+    completed.push(withImageSettings(service, info));
+  }
+  return completed;
+}
+
+function buildImage(name: string, tag: string, build: ServiceBuild, options: EnsureOptions): Promise<void> {
+  const { store, reporter, buildProxy, hostAlias, signal } = options;
+  const secretArgs = buildProxy ? proxyBuildArgs(buildProxy, hostAlias) : {};
+  return reporter.task(`Build the image of ${name}`, (onStep) =>
+    store.build({ ...build, tag, labels: {}, secretArgs, fresh: false, onStep, signal }),
+  );
+}
+
+/** A volume with no name could not be saved, and would be lost with its container. */
+function withImageSettings(service: Service, { volumes = [], healthcheck }: ImageInfo): Service {
+  const tmpfs = [service.extra.tmpfs ?? []].flat().map((entry) => (entry as string).split(':')[0] ?? '');
+  const taken = [...service.volumes.map(({ target }) => target), ...tmpfs].map(withoutLastSlash);
+  const more = volumes
+    .map(withoutLastSlash)
+    .filter((target) => !taken.includes(target))
+    .map((target) => ({
+      name: `${service.name.toLowerCase()}-${sha256(target).slice(0, 8)}`,
+      target,
+      readOnly: false,
+    }));
+  const own = Object.entries(service.healthcheck ?? {}).filter(([, value]) => value !== undefined);
+  return {
+    ...service,
+    volumes: [...service.volumes, ...more],
+    healthcheck: { ...healthcheck, ...Object.fromEntries(own) },
+  };
+}
+
+const withoutLastSlash = (path: string): string => path.replace(/(?<=.)\/+$/, '');

@@ -1,0 +1,66 @@
+import { resolveEnv } from '../../config/env.ts';
+import type { NetworkMode, SandboxConfig } from '../../config/settings.ts';
+import type { Repository } from '../../git/repository.ts';
+import { SandboxError } from '../../host/errors.ts';
+import { printable, sha256 } from '../../host/text.ts';
+import { checkImageReference } from '../../image/reference.ts';
+import type { Provider } from '../../providers/provider.ts';
+import { checkAllowEntry } from '../../services/allow-list.ts';
+import { checkServiceName } from '../../services/names.ts';
+import type { Service } from '../../services/service.ts';
+import type { Context } from '../context.ts';
+import { LABEL } from '../names.ts';
+import { stackOf } from './stack.ts';
+
+/** What the config and the flags ask for beside the sandbox's container. */
+export interface Sidecars {
+  network: NetworkMode;
+  services: Service[];
+}
+
+/** Changes nothing, and refuses what no provider could run. */
+export async function planSidecars(
+  { host, reporter }: Context,
+  { root, commonDir }: Repository,
+  settings: SandboxConfig,
+  typed: NetworkMode | undefined,
+): Promise<Sidecars> {
+  const { compose, network } = settings;
+  for (const entry of network.allow) checkAllowEntry(entry, 'sandbox.network.allow');
+  const mode = typed ?? network.mode;
+  if (compose === undefined && Object.keys(settings.services).length === 0) return { network: mode, services: [] };
+
+  const { readServices } = await import('../../services/declared.ts');
+  const variables = resolveEnv(settings.env, host.env).values;
+  const declared = await readServices({ root, compose, services: settings.services, variables });
+  for (const warning of declared.warnings) reporter.warn(warning);
+  const builtAs = (name: string) => `ai-sandbox-service:${sha256(`${commonDir}\0${name}`).slice(0, 12)}`;
+  const services = declared.services.map((each) => (each.build ? { ...each, image: builtAs(each.name) } : each));
+  checkServices(services, 'The config');
+  return { network: mode, services };
+}
+
+export function checkServices(services: readonly Service[], origin: string): void {
+  for (const { name, image = '', aliases } of services) {
+    for (const each of [name, ...aliases]) checkServiceName(each, origin);
+    checkImageReference(image, `the image of ${printable(name)}`);
+  }
+}
+
+/** Refuses what this provider cannot run, or cannot enforce. */
+export async function checkProvider(provider: Provider, { network, services }: Sidecars): Promise<void> {
+  if (network !== 'restricted' && services.length === 0) return;
+  const stack = stackOf(provider);
+  const [reason] = await Promise.all([network === 'open' ? undefined : stack.whyNotClosed(), stack.check()]);
+  if (reason === undefined) return;
+  const asked = network === 'none' ? '--network none with services' : '--network restricted';
+  throw new SandboxError('PROVIDER_CANNOT', `The ${provider.id} provider cannot enforce ${asked}: ${reason}.`, {
+    next: 'Use Docker (--provider docker), or another --network.',
+  });
+}
+
+/** They are part of the container's digest, so that a change of either asks for a new container. */
+export const sidecarLabels = ({ network, services }: Sidecars): Record<string, string> => ({
+  ...(network !== 'open' && { [LABEL.network]: network }),
+  ...(services.length > 0 && { [LABEL.services]: sha256(JSON.stringify(services)).slice(0, 8) }),
+});

@@ -1,0 +1,21 @@
+import { INSIDE } from '../../host/paths.ts';
+import { nonEmptyLines } from '../../host/text.ts';
+import { execIn } from '../exec.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { readStored } from './store.ts';
+
+const START_MS = 30_000;
+const NO_NODE = 127;
+
+/** Serves the services' published ports on the sandbox's own loopback. With `afresh`, even if there are none now. */
+export async function publishPorts(sandbox: Sandbox, { afresh = false } = {}): Promise<void> {
+  const routes = readStored(sandbox).services.flatMap(({ name, ports }) =>
+    ports.map(({ published, target }) => `${published}:${name}:${target}`),
+  );
+  if (routes.length === 0 && !afresh) return;
+  const argv = ['sh', `${INSIDE.host}/publish-ports`, ...routes] as const;
+  const { exitCode, stderr } = await execIn(sandbox).attempt(argv, { timeoutMs: START_MS });
+  const problems = exitCode === NO_NODE ? ['the image has no Node'] : nonEmptyLines(stderr);
+  for (const problem of problems)
+    sandbox.context.reporter.warn(`A service is not on the sandbox's localhost (${problem}). Reach it by its name.`);
+}

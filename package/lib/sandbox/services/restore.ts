@@ -1,0 +1,85 @@
+import { createReadStream } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import { lstat, randomToken } from '../../host/files.ts';
+import { revive } from '../recovery.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { raiseServices } from './raise.ts';
+import { checksum, damaged, readSnapshot, snapshotFolder } from './snapshot-files.ts';
+import { dataVolumes, pauseWriters } from './snapshot.ts';
+import { ownLabels, stackOf, volumeStem } from './stack.ts';
+import { readStored } from './store.ts';
+import { HELD, markFilled, removeOtherGenerations, withHolder } from './volumes.ts';
+
+/** Fills new volumes, and gives up the present ones only when the services are healthy on those. Returns their names. */
+export function restoreSnapshot(sandbox: Sandbox, name: string): Promise<string[]> {
+  const { host, reporter } = sandbox.context;
+  return sandbox.locked(async () => {
+    const folder = snapshotFolder(host, sandbox.record, name);
+    const volumes = await volumesToRestore(sandbox, name, folder);
+    await startEvenIfAServiceFails(sandbox);
+    const generation = randomToken().slice(0, 6);
+    const each = (value: (volume: string) => string) => Object.fromEntries(volumes.map((key) => [key, value(key)]));
+    try {
+      const fresh = each((volume) => volumeStem(sandbox, volume) + generation);
+      await reporter.task(`Restore ${name}`, () => fill(sandbox, fresh, folder));
+      await pauseWriters(sandbox);
+      await raiseServices(sandbox, { generations: { ...readStored(sandbox).generations, ...each(() => generation) } });
+    } catch (error) {
+      await raiseServices(sandbox.uninterrupted()).catch((failure: unknown) => reporter.warn(messageOf(failure)));
+      if (!(error instanceof SandboxError)) throw error;
+      throw new SandboxError(
+        'RESTORE_FAILED',
+        `${name} was not restored, and the data is as it was. ${error.message}`,
+        {
+          detail: error.detail,
+          next: 'Check that the snapshot is from the same version of the service.',
+          cause: error,
+        },
+      );
+    } finally {
+      await removeOtherGenerations(sandbox);
+    }
+    return volumes;
+  });
+}
+
+/** Broken data is one reason to restore. */
+async function startEvenIfAServiceFails(sandbox: Sandbox): Promise<void> {
+  await revive(sandbox, { replace: 'never' }).catch((error: unknown) => {
+    if (!(error instanceof SandboxError && error.code === 'SERVICE_FAILED')) throw error;
+  });
+}
+
+async function volumesToRestore(sandbox: Sandbox, name: string, folder: string): Promise<string[]> {
+  const { context, record } = sandbox;
+  const saved = readSnapshot(context.host, record, name).volumes;
+  const own = Object.keys(dataVolumes(sandbox));
+  const shared = saved.filter((volume) => own.includes(volume.name));
+  if (shared.length === 0) {
+    throw new SandboxError('SNAPSHOT_UNFIT', `The services of ${record.branch} have none of the volumes in ${name}.`, {
+      next: `Give it the same services first. See them with: ai sandbox services ls ${sandbox.ref}`,
+    });
+  }
+  for (const volume of shared) {
+    const file = join(folder, `${volume.name}.tar`);
+    if (!lstat(file) || (await checksum(file)) !== volume.sha256) throw damaged(folder);
+  }
+  const names = shared.map((volume) => volume.name);
+  const others = [...new Set([...own, ...saved.map((volume) => volume.name)])].filter((each) => !names.includes(each));
+  if (others.length > 0)
+    context.reporter.warn(
+      `Only one of the snapshot and the sandbox has these, so they stay as they are: ${others.join(', ')}.`,
+    );
+  return names;
+}
+
+async function fill(sandbox: Sandbox, volumes: Record<string, string>, folder: string): Promise<void> {
+  const stack = stackOf(sandbox.provider);
+  for (const name of Object.values(volumes)) await stack.addVolume(name, ownLabels(sandbox));
+  await withHolder(sandbox, volumes, async (holder) => {
+    for (const volume of Object.keys(volumes))
+      await stack.copyIn(holder, HELD, createReadStream(join(folder, `${volume}.tar`)), sandbox.context.signal);
+  });
+  markFilled(sandbox, Object.values(volumes));
+}

@@ -1,0 +1,55 @@
+import { SandboxError } from '../../host/errors.ts';
+import type { ContainerInfo, Provider } from '../../providers/provider.ts';
+import type { NetworkSpec, Stack } from '../../providers/stack.ts';
+import { LABEL } from '../names.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { networkOf, type Stored } from './store.ts';
+
+// What a sandbox's services are called on the engine, and how they are found there.
+
+export function stackOf({ id, stack }: Provider): Stack {
+  if (stack) return stack;
+  throw new SandboxError('PROVIDER_CANNOT', `The ${id} provider cannot run services or a gateway.`, {
+    next: 'Use another provider, or leave them out.',
+  });
+}
+
+export const projectOf = ({ record }: Sandbox): string => `ai-${record.id}`;
+
+/** A closed network has a name of its own, so that an open one is never taken for it. */
+export function networkSpec(sandbox: Sandbox): NetworkSpec {
+  const closed = networkOf(sandbox) !== 'open';
+  return { name: `${projectOf(sandbox)}${closed ? '-closed' : ''}`, closed };
+}
+
+export const ownLabels = ({ record, context }: Sandbox): Record<string, string> => ({
+  [LABEL.id]: record.id,
+  [LABEL.state]: context.host.stateRoot,
+});
+
+export const serviceLabels = (sandbox: Sandbox, service: string): Record<string, string> => ({
+  ...ownLabels(sandbox),
+  [LABEL.service]: service,
+});
+
+/** Begins the engine's name for every generation of a volume. */
+export const volumeStem = (sandbox: Sandbox, volume: string): string => `${projectOf(sandbox)}_${volume}_`;
+
+/** The engine's name for each of the services' volumes. */
+export function volumeNames(sandbox: Sandbox, { services, generations }: Stored): Record<string, string> {
+  const generationOf = (name: string) => (Object.hasOwn(generations, name) ? generations[name] : '0');
+  return Object.fromEntries(
+    services.flatMap(({ volumes }) =>
+      volumes.map(({ name }) => [name, volumeStem(sandbox, name) + generationOf(name)]),
+    ),
+  );
+}
+
+export const containerOf = (containers: readonly ContainerInfo[], service: string): ContainerInfo | undefined =>
+  containers.find(({ labels }) => labels[LABEL.service] === service);
+
+export const sidecarsIn = (containers: readonly ContainerInfo[]): ContainerInfo[] =>
+  containers.filter(({ labels }) => labels[LABEL.service]);
+
+export const listSidecars = async (sandbox: Sandbox): Promise<ContainerInfo[]> =>
+  sidecarsIn(await sandbox.listLabelled());

@@ -1,0 +1,85 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { NetworkMode } from '../../config/settings.ts';
+import { SandboxError } from '../../host/errors.ts';
+import { readText, writeJson } from '../../host/files.ts';
+import type { Service } from '../../services/service.ts';
+import type { Sandbox } from '../sandbox.ts';
+
+const VERSION = 1;
+
+/** A sandbox's services, and how far the engine has followed. It may hold secrets, so it is not in the record. */
+export interface Stored {
+  version: typeof VERSION;
+  /** With their images named, and a volume for each that the image declares. */
+  services: Service[];
+  /** Those that `services add` made, which outlive a change of the config. */
+  added: string[];
+  /** Ends the engine's name for a volume. A restore fills a new one, and changes this only once that works. */
+  generations: Record<string, string>;
+  /** A digest of the document that the containers were made from. Missing while they are being changed. */
+  made?: string | undefined;
+  /** The containers and volumes that have been given their files. */
+  filled: string[];
+  /** The containers that did a job and ended, since the sandbox last started. */
+  finished: string[];
+}
+
+const EMPTY: Stored = { version: VERSION, services: [], added: [], generations: {}, filled: [], finished: [] };
+
+const pathOf = ({ paths }: Sandbox) => join(paths.state, 'services.json');
+
+/** Whether the engine may hold anything beside the sandbox's own container. */
+export const hasStack = (sandbox: Sandbox): boolean => readText(pathOf(sandbox)) !== undefined;
+
+export function readStored(sandbox: Sandbox): Stored {
+  const text = readText(pathOf(sandbox));
+  if (text === undefined) return EMPTY;
+  const stored = parse(text);
+  if (Number(stored?.version) > VERSION) {
+    throw new SandboxError('NEWER_FORMAT', `${pathOf(sandbox)} has format ${stored?.version}.`, {
+      next: 'Upgrade ai sandbox.',
+    });
+  }
+  if (Array.isArray(stored?.services)) return { ...EMPTY, ...stored };
+  throw new SandboxError('SERVICES_DAMAGED', `The list of services ${pathOf(sandbox)} is damaged.`, {
+    next: `Restore the file, or delete it and run: ai sandbox start --recreate ${sandbox.ref}`,
+  });
+}
+
+function parse(text: string): Partial<Stored> | undefined {
+  try {
+    return JSON.parse(text) as Partial<Stored>;
+  } catch {
+    return undefined;
+  }
+}
+
+/** For listing, stopping and removing, which go by labels and must work whatever the file holds. */
+export function readStoredIfPossible(sandbox: Sandbox): Stored | undefined {
+  try {
+    return readStored(sandbox);
+  } catch (error) {
+    if (error instanceof SandboxError) return undefined;
+    throw error;
+  }
+}
+
+/** Call it under the sandbox's lock. */
+export function store(sandbox: Sandbox, change: Partial<Stored>): void {
+  writeJson(pathOf(sandbox), { ...readStored(sandbox), ...change });
+}
+
+export const forgetStack = (sandbox: Sandbox): void => rmSync(pathOf(sandbox), { force: true });
+
+/** Every name by which the sandbox reaches a service. */
+export const serviceNames = (sandbox: Sandbox): string[] =>
+  readStored(sandbox).services.flatMap(({ name, aliases }) => [name, ...aliases]);
+
+export const networkOf = ({ record }: Pick<Sandbox, 'record'>): NetworkMode => record.network ?? 'open';
+
+export const needsGateway = (mode: NetworkMode, services: readonly Service[]): boolean =>
+  mode === 'restricted' || services.some(({ mcp }) => mcp);
+
+export const hasGateway = (sandbox: Sandbox): boolean =>
+  needsGateway(networkOf(sandbox), readStoredIfPossible(sandbox)?.services ?? []);
