@@ -1,8 +1,4 @@
-import { SandboxError } from '../host/errors.ts';
-
-/** `place` is a file, with its line and column where they are known. */
-export const invalidConfig = (place: string, problem: string, next = 'Correct that file, then try again.') =>
-  new SandboxError('CONFIG_INVALID', `${place}: ${problem}`, { next });
+export { invalidConfig } from '../host/text-file.ts';
 
 /** A key path as people write it: `sandbox.env[2]`. */
 export const keyPath = (keys: readonly unknown[]): string =>

@@ -1,4 +1,5 @@
-import { basename, dirname, posix, relative, sep } from 'node:path';
+import { dirname, join, posix, relative, sep } from 'node:path';
+import { lstat } from '../host/files.ts';
 import { attempt, programFailed } from '../host/process.ts';
 import type { ServiceSettings } from '../host/service-settings.ts';
 import { readHealthcheck, TEST_KINDS } from './compose-file/healthcheck.ts';
@@ -53,7 +54,7 @@ async function readFile(root: string, path: string, file: Value): Promise<Servic
   const target = posix.normalize(path);
   if (isMapping(file.data)) return { target, content: String(file.data.content) };
   const source = locateExisting({ root, path: root }, file, 'file');
-  if (await isIgnored(source)) {
+  if (await isIgnored(root, source)) {
     throw file.refusal(
       `is refused: git ignores ${relative(root, source).replaceAll(sep, '/')}, so it may hold your secrets.`,
       'Commit the file, or give it to the service in a Compose file (sandbox.compose), which you approve.',
@@ -62,12 +63,14 @@ async function readFile(root: string, path: string, file: Value): Promise<Servic
   return { target, source };
 }
 
-/** Asked in the file's own folder, so that a submodule answers for its files. */
-async function isIgnored(file: string): Promise<boolean> {
+/** Each repository on the way answers for its own part: git refuses to look into a submodule. */
+async function isIgnored(root: string, file: string): Promise<boolean> {
+  let owner = dirname(file);
+  while (owner !== root && !lstat(join(owner, '.git'))) owner = dirname(owner);
   const result = await attempt(
-    ['git', '-C', dirname(file), '-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--', `./${basename(file)}`],
+    ['git', '-C', owner, '-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--', `./${relative(owner, file)}`],
     { env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined } },
   );
   if (result.exitCode > 1) throw programFailed('git', result);
-  return result.exitCode === 0;
+  return result.exitCode === 0 || (owner !== root && isIgnored(root, owner));
 }

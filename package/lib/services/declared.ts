@@ -25,16 +25,24 @@ export interface Declared {
 /** The services of the project's Compose file and of `sandbox.services`. Changes nothing. */
 export async function readServices(declarations: Declarations): Promise<Declared> {
   const root = realPath(declarations.root) ?? declarations.root;
-  const { services, warnings }: Declared = { services: [], warnings: [] };
+  const { services, warnings } = await readCompose({ ...declarations, root });
   for (const [name, settings] of Object.entries(declarations.services)) {
     checkServiceName(name, 'sandbox.services');
     const composed = services.find((service) => service.name === name);
     if (composed && hasOnlyMcp(settings)) composed.mcp = mcpOf(settings);
     else if (composed) throw declaredTwice(name);
+    else if (settings.mcp && hasOnlyMcp(settings)) throw nothingToAddTo(name, services);
     else services.push(await readConfigured(root, name, settings));
   }
   checkTogether(services);
   return { services, warnings };
+}
+
+async function readCompose({ root, compose, variables }: Declarations): Promise<Declared> {
+  if (compose === undefined) return { services: [], warnings: [] };
+  // It brings the YAML parser, which most projects never need.
+  const { readComposeFile } = await import('./compose-file/read.ts');
+  return readComposeFile(root, compose, variables);
 }
 
 /** Refuses services that cannot run in one sandbox. */
@@ -53,6 +61,15 @@ const declaredTwice = (name: string) =>
   conflict(
     `The service ${name} is both in the Compose file and in sandbox.services.`,
     `Rename one, or keep only "mcp" in sandbox.services.${name}.`,
+  );
+
+const nothingToAddTo = (name: string, services: readonly Service[]) =>
+  conflict(
+    `sandbox.services.${name} has no image, and no Compose file runs a service of that name.${didYouMean(
+      name,
+      services.map((service) => service.name),
+    )}`,
+    'Give it an image, or correct the name.',
   );
 
 function checkNames(services: readonly Service[]): void {

@@ -2,7 +2,7 @@ import { SandboxError } from '../../host/errors.ts';
 import { didYouMean, printable } from '../../host/text.ts';
 
 export const isMapping = (data: unknown): data is Record<string, unknown> =>
-  typeof data === 'object' && data !== null && !Array.isArray(data);
+  typeof data === 'object' && data !== null && [null, Object.prototype].includes(Object.getPrototypeOf(data));
 
 /** A part of a file that declares services. It knows its place, so a refusal names it and need not quote a secret. */
 export class Value {
@@ -82,20 +82,22 @@ export class Value {
     return number;
   }
 
+  /** A size such as 512m or 1.5gb. */
+  bytes(): number {
+    const [, amount, unit = ''] = /^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])i?)?b?$/.exec(this.text().toLowerCase()) ?? [];
+    if (!amount) throw this.refusal('must be a size, such as 512m.');
+    return Math.floor(Number(amount) * 1024 ** ['', 'k', 'm', 'g', 't'].indexOf(unit));
+  }
+
   /** Refuses every key but these and `x-` ones. `refused` says why a key that Compose knows is not among them. */
   only(known: readonly string[], refused: Refusals = {}): this {
     for (const [key, value] of this.entries()) {
       if (known.includes(key) || key.startsWith('x-')) continue;
       const reason = Object.hasOwn(refused, key) ? refused[key] : undefined;
       if (!reason) throw value.refusal(`is not supported.${didYouMean(key, known)}`, LEAVE_OUT);
-      if (!value.asksNothing()) throw value.refusal(`is refused: ${reason.why}.`, reason.next ?? LEAVE_OUT);
+      if (!asksNothing(value.data)) throw value.refusal(`is refused: ${reason.why}.`, reason.next ?? LEAVE_OUT);
     }
     return this;
-  }
-
-  private asksNothing(): boolean {
-    const { data } = this;
-    return typeof data === 'object' ? Object.keys(data ?? {}).length === 0 : !data || data === 'false';
   }
 
   private mapping(): Record<string, unknown> {
@@ -104,6 +106,10 @@ export class Value {
     return mapping;
   }
 }
+
+/** As in `privileged: false` or `devices: []`. */
+const asksNothing = (data: unknown) =>
+  typeof data === 'object' ? Object.keys(data ?? {}).length === 0 : !data || data === 'false';
 
 export type Refusals = Record<string, { why: string; next?: string }>;
 

@@ -1,0 +1,123 @@
+import { basename, dirname, join, relative } from 'node:path';
+import { composeFiles } from '../../host/compose-files.ts';
+import { decodeText, readSmallFile } from '../../host/text-file.ts';
+import { didYouMean } from '../../host/text.ts';
+import { parseEnvFile } from './env-file.ts';
+import { Interpolator, type Lookup } from './interpolate.ts';
+import { merge, Replacement } from './merge.ts';
+import { type Folder, locate, locateExisting } from './repository.ts';
+import { type Refusals, Value } from './value.ts';
+import { parseYaml } from './yaml.ts';
+
+const MAX_EXTENDS = 16;
+const TOP_LEVEL_KEYS = ['version', 'name', 'services', 'volumes', 'networks', 'configs', 'secrets'];
+const ONE_FILE = {
+  why: 'other Compose files are not read',
+  next: 'Copy those services into this file, or set sandbox.compose to the file that has them.',
+};
+const REFUSED: Refusals = { include: ONE_FILE, models: { why: 'a model runs on the host' } };
+
+type Section = 'volumes' | 'networks' | 'configs' | 'secrets';
+
+/** A Compose file and its override. Only what is asked for is interpolated, so a part left out needs no variable. */
+export class Project {
+  readonly folder: Folder;
+  /** The files, as messages name them. */
+  readonly name: string;
+  readonly interpolator = new Interpolator();
+  readonly warnings = new Set<string>();
+  private readonly layers: Value[];
+  private readonly variables: Map<string, string>;
+
+  constructor(root: string, compose: string, approved: Record<string, string>) {
+    const setting = (file: string) => new Value(file, '', 'sandbox.compose');
+    const top = { root, path: root };
+    const files = composeFiles(root, compose);
+    this.name = files.join(' with ');
+    this.layers = files.flatMap((file) => {
+      const documents = parseYaml(readText(locateExisting(top, setting(file), 'file')), file);
+      return documents.map((data) => new Value(data, file).only(TOP_LEVEL_KEYS, REFUSED));
+    });
+    this.folder = { root, path: locateExisting(top, setting(dirname(compose)), 'folder') };
+    // Compose users count on these two, and neither comes from the host's environment.
+    this.variables = new Map([['PWD', this.folder.path], ...Object.entries(approved)]);
+    for (const [name, value] of this.readDotEnv()) if (!this.variables.has(name)) this.variables.set(name, value);
+    if (!this.variables.has('COMPOSE_PROJECT_NAME')) this.variables.set('COMPOSE_PROJECT_NAME', this.ownName());
+  }
+
+  readonly lookup: Lookup = (name) => this.variables.get(name);
+
+  serviceNames(): string[] {
+    return [
+      ...new Set(
+        this.layers.flatMap((layer) =>
+          layer
+            .get('services')
+            .entries()
+            .map(([name]) => name),
+        ),
+      ),
+    ];
+  }
+
+  /** With `only`, just that key of it. Not `given` if an override has reset the service. */
+  service(name: string, only?: string): Value {
+    const parts = this.layers.flatMap((layer) => withBases(layer.get('services'), name));
+    const chosen = only === undefined ? parts : parts.map((part) => pick(part, only));
+    return this.merged(chosen, `services.${name}`);
+  }
+
+  /** The top-level definition that `reference` names. */
+  definition(section: Section, reference: Value): Value {
+    const name = reference.text();
+    const declared = this.layers.flatMap((layer) => layer.get(section).entries());
+    const parts = declared.flatMap(([key, value]) => (key === name ? [value] : []));
+    if (parts.length > 0) return this.merged(parts, `${section}.${name}`);
+    const hint = didYouMean(name, new Map(declared).keys());
+    throw reference.refusal(`names ${name}, which is not under the top-level ${section}.${hint}`);
+  }
+
+  private merged(parts: Value[], path: string): Value {
+    const interpolated = parts.map((part) => this.interpolator.deep(part, this.lookup));
+    return new Value(
+      interpolated.reduce((lower, upper) => merge(lower, upper), {}),
+      this.name,
+      path,
+    );
+  }
+
+  private readDotEnv(): Map<string, string> {
+    const file = relative(this.folder.root, join(this.folder.path, '.env'));
+    const { path, kind } = locate(this.folder, new Value('.env', file));
+    // A folder of that name is usually a Python environment.
+    return kind === 'file' ? parseEnvFile(readText(path), file, this.lookup, this.interpolator) : new Map();
+  }
+
+  private ownName(): string {
+    const written = this.layers.findLast((layer) => layer.get('name').given)?.get('name');
+    const name = written ? new Interpolator().text(written, this.lookup) : basename(this.folder.path);
+    return name.toLowerCase().replace(/^[^a-z0-9]+|[^a-z0-9_-]/g, '') || 'project';
+  }
+}
+
+export const readText = (path: string): string => decodeText(readSmallFile(path) ?? Buffer.alloc(0), path);
+
+const untagged = (value: Value) => (value.data instanceof Replacement ? value.holding(value.data.data) : value);
+
+function pick(service: Value, key: string): Value {
+  const { given } = untagged(service);
+  const picked = given && { [key]: given.get(key).data };
+  return service.holding(service.data instanceof Replacement ? new Replacement(picked) : picked);
+}
+
+/** The services that this one extends, the furthest first, and then itself. */
+function withBases(services: Value, name: string, depth = 0): Value[] {
+  const service = services.get(name);
+  const base = untagged(service).get('extends');
+  if (!base.given) return [service];
+  const reference = typeof base.data === 'string' ? base : base.only(['service'], { file: ONE_FILE }).get('service');
+  if (depth >= MAX_EXTENDS) throw base.refusal(`goes round in a circle, or through more than ${MAX_EXTENDS} services.`);
+  if (!services.get(reference.text()).given)
+    throw base.refusal(`names ${reference.text()}, which is not in that file.`);
+  return [...withBases(services, reference.text(), depth + 1), service];
+}

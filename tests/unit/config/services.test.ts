@@ -1,0 +1,88 @@
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { test } from '../../support/world.ts';
+import { load, refusal, repoFile, repoOf } from './fixtures.ts';
+
+describe('settings', () => {
+  test('hosts and services add up, and a service is replaced whole', ({ world }) => {
+    const services = { db: { image: 'a', env: { TOKEN: 'mine' } }, cache: { image: 'redis' } };
+    const { sandbox } = load(world, {
+      user: { sandbox: { network: { mode: 'restricted', allow: ['a.test'] }, services } },
+      repo: { sandbox: { network: { allow: ['a.test', 'b.test'] }, services: { db: { image: 'b' }, cache: null } } },
+    });
+    expect(sandbox.network).toEqual({ mode: 'restricted', allow: ['a.test', 'b.test'] });
+    expect(sandbox.services).toEqual({ db: { image: 'b' }, cache: { image: 'redis' } });
+  });
+
+  test("keeps names that JavaScript's objects have", ({ world }) => {
+    const services = '{"constructor":{"env":{"prototype":1,"__proto__":"a"}},"__proto__":{"image":"a"}}';
+    expect(JSON.stringify(load(world, { repo: `{"sandbox":{"services":${services}}}` }).sandbox.services)).toBe(
+      services,
+    );
+  });
+
+  test.for([
+    [{ network: 'restricted' }, 'network must be an object, such as {"mode": "restricted"}, but is "restricted".'],
+    [{ network: [] }, 'network must be an object, such as {"mode": "restricted"}, but is a list.'],
+    [{ network: { mod: 'none' } }, 'network.mod is not a setting. Did you mean mode?'],
+    [{ network: { mode: 'off' } }, 'network.mode must be one of "none", "restricted", "open", but is "off".'],
+    [{ compose: '../a.yaml' }, 'compose must be a relative path with no ".." in it, but is "../a.yaml".'],
+    [{ services: [{ image: 'a' }] }, 'services must be an object of services by name, but is a list.'],
+    [
+      { services: { 'a\nb': 1 } },
+      'services.a\\x0ab must be an object, such as {"image": "postgres:17"}, but is a number.',
+    ],
+  ] as const)('refuses %j', ([sandbox, message], { world }) => {
+    expect(refusal(() => load(world, { repo: { sandbox } })).message).toBe(`${repoFile(world)}: sandbox.${message}`);
+  });
+
+  test.for([
+    [{ imge: 'a' }, 'imge is not a setting. Did you mean image?'],
+    [{ environment: {} }, 'environment is not a setting. Did you mean env?'],
+    [{ privileged: true }, 'privileged is not a setting. The settings there are image, env,'],
+    [{ healthcheck: { startPeriod: '1s' } }, 'healthcheck.startPeriod is not a setting. Did you mean start_period?'],
+    [{ healthcheck: { interval: 5 } }, 'healthcheck.interval must be a duration, such as "5s", but is a number.'],
+    [{ env: ['hunter2'] }, 'env[0] must be "NAME=value".'],
+    [{ env: { constructor: [] } }, 'env.constructor must be a text, a number, true or false, but is a list.'],
+    [{ files: { 'init.sql': '/a' } }, 'files.init.sql must be an absolute path in the container'],
+    [{ files: { '/a': '/etc/passwd' } }, 'files./a must be a relative path'],
+    [{ ports: [0] }, 'ports[0] must be a port number'],
+    [{ mcp: {} }, 'mcp.port is missing.'],
+  ] as const)('refuses a service with %j', ([db, message], { world }) => {
+    const { message: said } = refusal(() => load(world, { repo: { sandbox: { services: { db } } } }));
+    expect(said).toContain(`sandbox.services.db.${message}`);
+  });
+});
+
+describe('trust', () => {
+  test.for([
+    [{}, { services: { db: { image: 'a' } }, network: { mode: 'open' } }, []],
+    [{ mode: 'restricted' }, { network: { mode: 'none' } }, []],
+    [{ mode: 'restricted' }, { network: { mode: 'open' } }, ['network.mode']],
+    [{ mode: 'none' }, { network: { mode: 'restricted' } }, ['network.mode']],
+    [{ allow: ['a.test'] }, { network: { allow: ['a.test', 'b.test'] } }, ['network.allow.b.test']],
+  ] as const)("with the user's network %j, %j asks for %j", ([network, sandbox, keys], { world }) => {
+    const { requests } = load(world, { user: { sandbox: { network } }, repo: { sandbox } });
+    expect(requests.map(({ key }) => key)).toEqual(keys);
+  });
+
+  test('a Compose file is asked for again when it or its override changes', ({ world }) => {
+    const digestWith = (file: string, content: string) => {
+      world.write(join(repoOf(world), file), content);
+      return load(world, { repo: { sandbox: { compose: 'compose.yaml' } } }).requests[0]?.digest;
+    };
+    const digests = ['compose.yaml', 'compose.override.yml'].flatMap((file) => [
+      digestWith(file, 'a'),
+      digestWith(file, 'b'),
+    ]);
+    expect(new Set(digests).size).toBe(4);
+    expect(digestWith('README.md', 'a')).toBe(digests.at(-1));
+  });
+
+  test("the user's compose counts where the file exists, and is asked for there", ({ world }) => {
+    const user = { sandbox: { compose: 'compose.yaml' } };
+    expect(load(world, { user })).toMatchObject({ sandbox: { compose: undefined }, requests: [] });
+    world.write(join(repoOf(world), 'compose.yaml'), '');
+    expect(load(world, { user })).toMatchObject({ sandbox: user.sandbox, requests: [{ key: 'compose' }] });
+  });
+});

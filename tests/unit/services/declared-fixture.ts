@@ -1,0 +1,24 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { SandboxError } from '../../../package/lib/host/errors.ts';
+import { type Declarations, readServices } from '../../../package/lib/services/declared.ts';
+import type { World } from '../../support/world.ts';
+
+export type Files = Record<string, string | Uint8Array>;
+
+export const rootOf = (world: World) => join(realpathSync(world.root), 'shop');
+
+/** Writes `files` into the repository and reads its services, with compose.yaml if that is among them. */
+export function read(world: World, files: Files, declarations: Partial<Declarations> = {}) {
+  const root = rootOf(world);
+  for (const [path, content] of Object.entries({ 'README.md': '', ...files })) world.write(join(root, path), content);
+  const compose = 'compose.yaml' in files ? 'compose.yaml' : undefined;
+  return readServices({ root, compose, services: {}, variables: {}, ...declarations });
+}
+
+/** The message of a refusal, which must come with a next step. */
+export async function refusal(reading: Promise<unknown>): Promise<string> {
+  const outcome = await reading.catch((error: unknown) => error);
+  if (outcome instanceof SandboxError && outcome.next) return outcome.message;
+  throw new Error('Expected a refusal with a next step.', { cause: outcome });
+}
