@@ -7,9 +7,7 @@ const MAX_ERROR_BYTES = 256 * 1024;
 /** A shorter key is a dummy for a local server, and would match ordinary words. */
 const MIN_SECRET_LENGTH = 8;
 
-/** Only a whole word is replaced, so that one placeholder may begin with another. */
-const swap = (text, keys) =>
-  text.replace(/\S+/g, (word) => keys.find(({ placeholder }) => placeholder === word)?.key ?? word);
+const swap = (text, keys) => keys.reduce((done, { placeholder, key }) => done.replaceAll(placeholder, () => key), text);
 
 export const headersWithKeys = (headers, keys) =>
   headers.map(([name, value]) => [name, AUTH_HEADERS.includes(name.toLowerCase()) ? swap(value, keys) : value]);
