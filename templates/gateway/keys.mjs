@@ -1,4 +1,5 @@
 // Real keys go out in place of placeholders, and are kept from coming back.
+import { unescape } from 'node:querystring';
 import { endToEnd, without } from './headers.mjs';
 import { Refusal } from './refusal.mjs';
 
@@ -9,15 +10,17 @@ const MIN_SECRET_LENGTH = 8;
 
 const swap = (text, keys) => keys.reduce((done, { placeholder, key }) => done.replaceAll(placeholder, () => key), text);
 
-export const headersWithKeys = (headers, keys) =>
-  headers.map(([name, value]) => [name, AUTH_HEADERS.includes(name.toLowerCase()) ? swap(value, keys) : value]);
+/** `fields` are the user's own headers and query parameters, which may hold keys too. */
+export function headersWithKeys(headers, { keys, fields = [] }) {
+  const names = [...AUTH_HEADERS, ...fields.map((name) => name.toLowerCase())];
+  return headers.map(([name, value]) => [name, names.includes(name.toLowerCase()) ? swap(value, keys) : value]);
+}
 
-export function queryWithKeys(query, keys) {
-  const keyed = (pair) => {
-    const found = keys.find(({ placeholder }) => new URLSearchParams(pair).get('key') === placeholder);
-    return found ? `key=${encodeURIComponent(found.key)}` : pair;
-  };
-  return query.split('&').map(keyed).join('&');
+export function queryWithKeys(query, { keys, fields = [] }) {
+  const encoded = keys.map(({ placeholder, key }) => ({ placeholder, key: encodeURIComponent(key) }));
+  return query.replace(/([^&=]+)=([^&]*)/g, (pair, name, value) =>
+    ['key', ...fields].includes(unescape(name)) ? `${name}=${swap(value, encoded)}` : pair,
+  );
 }
 
 function masked(text, keys) {

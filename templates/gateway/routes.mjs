@@ -18,18 +18,18 @@ export function ownRoute(request, url, context) {
   throw new Refusal(404, "The sandbox's gateway has no such route");
 }
 
-async function modelRoute(request, { model: { upstream, keys }, rest, query }, context) {
+async function modelRoute(request, { model, rest, query }, context) {
   if (request.method === 'TRACE') throw new Refusal(405, 'TRACE would show the key');
   if (!staysBelow(rest)) throw new Refusal(400, "That path could leave the model's base URL");
-  const url = new URL(upstream);
+  const url = new URL(model.upstream);
   const path = rest ? url.pathname.replace(/\/+$/, '') + rest : url.pathname;
   // A compressed error could not be searched for the key.
   const headers = [...without(endToEnd(request), 'accept-encoding'), ['Accept-Encoding', 'identity']];
   return {
     destination: await upstreamDestination(targetOfUrl(url), context),
-    path: withQuery(path, url.search.slice(1), queryWithKeys(query, keys)),
-    headers: headersWithKeys(headers, keys),
-    censor: (answer) => withoutKeys(answer, keys),
+    path: withQuery(path, url.search.slice(1), queryWithKeys(query, model)),
+    headers: headersWithKeys(headers, model),
+    censor: (answer) => withoutKeys(answer, model.keys),
   };
 }
 

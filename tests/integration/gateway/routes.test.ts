@@ -25,6 +25,14 @@ test('the key replaces its placeholder where keys are sent, and nowhere else', a
   expect(await gateway.report()).toMatchObject([{ host: 'site.test', verdict: 'allowed', count: 1 }]);
 });
 
+test("the user's own headers and query parameters get keys too", async () => {
+  const { port, seen } = await startSite();
+  const [model] = modelAt(`http://site.test:${port}`).models;
+  const gateway = await startGateway({ models: [{ ...model, fields: ['X-Team', 'token'] }] });
+  await gateway.ask(`/model/m/chat?token=${placeholder}`, { headers: { 'x-team': `id=${placeholder}` } });
+  expect(seen).toMatchObject([{ url: `/chat?token=${encodeURIComponent(key)}`, headers: { 'x-team': `id=${key}` } }]);
+});
+
 test('the key is not added to a proxied request, even for the same host', async () => {
   const { port, seen } = await startSite();
   const gateway = await startGateway({ ...modelAt(`http://site.test:${port}`), allow: ['site.test', LOOPBACK] });
