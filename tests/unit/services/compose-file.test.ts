@@ -102,6 +102,7 @@ describe('a project', () => {
 
   test.for<[string, (text: string) => string | Uint8Array]>([
     ['CRLF', (text) => text.replaceAll('\n', '\r\n')],
+    ['CR', (text) => text.replaceAll('\n', '\r')],
     ['a byte order mark', (text) => `\ufeff${text}`],
     ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
   ])('reads the same with %s', async ([, save], { world }) => {

@@ -96,7 +96,12 @@ export class Project {
   private ownName(): string {
     const written = this.layers.findLast((layer) => layer.get('name').given)?.get('name');
     const name = written ? new Interpolator().text(written, this.lookup) : basename(this.folder.path);
-    return name.toLowerCase().replace(/^[^a-z0-9]+|[^a-z0-9_-]/g, '') || 'project';
+    return (
+      name
+        .normalize()
+        .toLowerCase()
+        .replace(/^[^a-z0-9]+|[^a-z0-9_-]/g, '') || 'project'
+    );
   }
 }
 

@@ -29,7 +29,12 @@ export function parseYaml(text: string, file: string): unknown[] {
     });
   };
   // The library's own search for repeated keys takes quadratic time.
-  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, uniqueKeys: false, schema: 'core' });
+  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    uniqueKeys: false,
+    schema: 'core',
+  });
   const budget = { values: MAX_VALUES };
   return documents.map((document) => {
     const [error] = document.errors;
