@@ -1,6 +1,6 @@
 import { pointerIsIntact } from '../git/pointer.ts';
 import { sandboxHold } from '../git/sync-in.ts';
-import { hasCode } from '../host/errors.ts';
+import { hasCode, SandboxError } from '../host/errors.ts';
 import { lstat } from '../host/files.ts';
 import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
@@ -27,9 +27,9 @@ export async function inSandbox<T>(
   work: () => Promise<T>,
 ): Promise<T> {
   const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
-  if (recreate || !looksHealthy) await recover(sandbox, { recreate });
+  if (recreate || !looksHealthy) await recoverForEntry(sandbox, recreate);
   await refreshForEntry(sandbox, occasion);
-  if (!(await sidecarsAreReady(sandbox))) await recover(sandbox, { recreate: false });
+  if (!(await sidecarsAreReady(sandbox))) await recoverForEntry(sandbox, false);
   const syncAndWork = async () => {
     const warnings = await syncIfNeeded(sandbox, { running: true });
     for (const warning of warnings) sandbox.context.reporter.warn(warning);
@@ -39,8 +39,18 @@ export async function inSandbox<T>(
     return await syncAndWork();
   } catch (error) {
     if (!hasCode(error, 'NOT_RUNNING')) throw error;
-    await recover(sandbox, { recreate });
+    await recoverForEntry(sandbox, recreate);
     return syncAndWork();
+  }
+}
+
+/** A service that fails must not keep the user from their files. Without its gateway a sandbox is only more closed. */
+async function recoverForEntry(sandbox: Sandbox, recreate: boolean): Promise<void> {
+  try {
+    await recover(sandbox, { recreate });
+  } catch (error) {
+    if (recreate || !(error instanceof SandboxError) || !/^(SERVICE|GATEWAY|COMPOSE)_/.test(error.code)) throw error;
+    sandbox.context.reporter.warn([error.message, error.detail].filter(Boolean).join('\n'));
   }
 }
 

@@ -13,6 +13,7 @@ import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { refreshFromHost } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
+import { lacksServices } from './services/adopt.ts';
 import { removeOtherNetworks, removeStack } from './services/lower.ts';
 import { forgetStack, hasStack, readStored, store, type Stored } from './services/store.ts';
 import { removeOtherGenerations } from './services/volumes.ts';
@@ -33,10 +34,12 @@ export async function blueprintFor({ context, record }: Sandbox): Promise<Bluepr
 
 /** Whether the config asks for another container, or the image has been built again. */
 export async function isOutdated(
-  { record, provider }: Sandbox,
-  { spec }: Blueprint,
+  sandbox: Sandbox,
+  { spec, sidecars }: Blueprint,
   { id }: ContainerInfo,
 ): Promise<boolean> {
+  const { record, provider } = sandbox;
+  if (lacksServices(sandbox, sidecars.services)) return true;
   if (containerRecord(spec).digest !== record.container.digest) return true;
   const [current, inUse] = await Promise.all([provider.images.inspect(spec.image), provider.imageOf(id)]);
   return current !== undefined && current.id !== inUse;

@@ -40,14 +40,21 @@ export function rulesOf(sandbox: Sandbox): GatewayRules {
   const mcp = readStored(sandbox).services.flatMap(({ name, mcp: at }) =>
     at ? [[name, `http://${name}:${at.port}${at.path}`] as const] : [],
   );
+  const services = serviceNames(sandbox);
+  // A repository chooses its services' names, and could take that of a host that is sent the user's secrets.
+  const isService = (url: string | undefined) => {
+    const host = URL.parse(url ?? '')?.hostname.replace(/\.$/, '');
+    return services.some((name) => name.toLowerCase() === host);
+  };
+  const { proxy, models = [] } = access ?? {};
   return {
     client: SANDBOX_NAME,
     passes,
     allow: passes ? [...new Set(allow)] : [],
     allowCommand: `ai sandbox net allow ${sandbox.ref}`,
-    services: serviceNames(sandbox),
-    models: access?.models ?? [],
+    services,
+    models: models.map((route) => (isService(route.upstream) ? { ...route, keys: [] } : route)),
     mcp: Object.fromEntries(mcp),
-    proxy: access?.proxy,
+    proxy: isService(proxy?.http) || isService(proxy?.https) ? undefined : proxy,
   };
 }

@@ -1,11 +1,11 @@
 import { randomToken } from '../../host/files.ts';
 import type { Service } from '../../services/service.ts';
 import type { Sandbox } from '../sandbox.ts';
-import { hasStack, networkOf, readStored, store } from './store.ts';
+import { hasStack, readStored, store } from './store.ts';
 
 /** Makes the config's services those of the sandbox. Their data stays, and so do the services that were added. */
 export function adoptServices(sandbox: Sandbox, declared: readonly Service[]): void {
-  if (declared.length === 0 && networkOf(sandbox) !== 'restricted' && !hasStack(sandbox)) return;
+  if (declared.length === 0 && !hasStack(sandbox)) return;
   const { services, added, generations, filled } = readStored(sandbox);
   const isDeclared = (name: string) => declared.some((service) => service.name.toLowerCase() === name.toLowerCase());
   const kept = services.filter(({ name }) => added.includes(name) && !isDeclared(name));
@@ -19,6 +19,12 @@ export function adoptServices(sandbox: Sandbox, declared: readonly Service[]): v
     filled: filled.filter((name) => !/^[0-9a-f]{64}$/.test(name)),
     finished: [],
   });
+}
+
+/** Whether a service that the config names was removed, or its entry spoilt. */
+export function lacksServices(sandbox: Sandbox, declared: readonly Service[]): boolean {
+  const { services } = readStored(sandbox);
+  return declared.some(({ name, image }) => !services.some((other) => other.name === name && other.image === image));
 }
 
 /** The volumes that hold a folder of the repository, and that every service mounts read-only. */

@@ -5,11 +5,12 @@ import type { Service } from '../../services/service.ts';
 import { revive } from '../recovery.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { provideServiceImages } from './images.ts';
+import { removeStack } from './lower.ts';
 import { checkProvider, checkServices } from './plan.ts';
 import { publishPorts } from './ports.ts';
 import { prepareNetwork, raiseServices } from './raise.ts';
 import { containerOf, listSidecars, networkSpec, ownLabels, stackOf, volumeNames } from './stack.ts';
-import { hasStack, networkOf, readStored, serviceNames, store } from './store.ts';
+import { forgetStack, hasStack, networkOf, readStored, serviceNames, store } from './store.ts';
 
 export type NewService = Pick<Service, 'name' | 'image' | 'env' | 'command' | 'healthcheck'>;
 
@@ -47,9 +48,21 @@ export async function addService(sandbox: Sandbox, request: NewService): Promise
 /** A sandbox that was made with no service has no network of its own yet. */
 async function joinNetwork(sandbox: Sandbox): Promise<void> {
   const { id, name } = sandbox.record.container;
-  if (!hasStack(sandbox)) store(sandbox, {});
-  await prepareNetwork(sandbox);
-  await stackOf(sandbox.provider).join(id ?? name, networkSpec(sandbox).name, SANDBOX_NAME);
+  const isFirst = !hasStack(sandbox);
+  if (isFirst) store(sandbox, {});
+  try {
+    await prepareNetwork(sandbox);
+    await stackOf(sandbox.provider).join(id ?? name, networkSpec(sandbox).name, SANDBOX_NAME);
+  } catch (error) {
+    if (!isFirst || !(error instanceof SandboxError)) throw error;
+    await removeStack(sandbox);
+    forgetStack(sandbox);
+    if (error.code !== 'PROGRAM_FAILED') throw error;
+    throw new SandboxError('PROVIDER_CANNOT', 'This engine cannot give a network to a container that exists already.', {
+      detail: error.detail,
+      next: `Name the service in sandbox.services, then run: ai sandbox start --recreate ${sandbox.ref}`,
+    });
+  }
 }
 
 export function serviceOf(sandbox: Sandbox, name: string): Service {

@@ -1,4 +1,4 @@
-import { rmSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { NetworkMode } from '../../config/settings.ts';
 import { SandboxError } from '../../host/errors.ts';
@@ -30,7 +30,8 @@ const EMPTY: Stored = { version: VERSION, services: [], added: [], generations: 
 const pathOf = ({ paths }: Sandbox) => join(paths.state, 'services.json');
 
 /** Whether the engine may hold anything beside the sandbox's own container. */
-export const hasStack = (sandbox: Sandbox): boolean => readText(pathOf(sandbox)) !== undefined;
+export const hasStack = (sandbox: Sandbox): boolean =>
+  networkOf(sandbox) === 'restricted' || existsSync(pathOf(sandbox));
 
 export function readStored(sandbox: Sandbox): Stored {
   const text = readText(pathOf(sandbox));
