@@ -26,7 +26,6 @@ export function renderProject(project: Project): string {
     volumes: Object.fromEntries(Object.entries(project.volumes).map(([key, name]) => [key, { name, external: true }])),
   };
   const text = stringify(withoutVariables(document), {
-    version: '1.1',
     defaultStringType: 'QUOTE_DOUBLE',
     defaultKeyType: 'QUOTE_DOUBLE',
     doubleQuotedAsJSON: true,
@@ -52,8 +51,8 @@ function describe(service: Service, { closed, labels, defaults = {} }: Project):
     pull_policy: 'never',
     command,
     entrypoint,
-    environment: { ...(defaults.environment as object), ...env },
-    labels: { ...(extra.labels as object), ...labels(name) },
+    environment: asList({ ...(defaults.environment as object), ...env }),
+    labels: asList(labels(name)),
     // We run the test ourselves: Docker's first comes after a whole interval, and Podman's needs systemd.
     healthcheck: { disable: true },
     networks: { default: { aliases } },
@@ -67,6 +66,10 @@ function describe(service: Service, { closed, labels, defaults = {} }: Project):
     ...(closed && confinement(keys)),
   };
 }
+
+/** As a key, a name that starts with `x-` would be taken for an extension. A name alone leaves a variable unset. */
+const asList = (pairs: Record<string, string | null>): string[] =>
+  Object.entries(pairs).map(([name, value]) => (value === null ? name : `${name}=${value}`));
 
 /** The engine's resolver would pass unknown names on, and a raw socket could pose as the sandbox. */
 const confinement = ({ cap_drop, cap_add }: Record<string, unknown>) => ({
