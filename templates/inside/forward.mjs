@@ -1,6 +1,7 @@
 // The sandbox's end of `ai sandbox forward`: an HTTP/2 server on stdin and stdout, which ends with its stdin.
 //   GET /ports    answers with the ports that listen here, with spaces between them
 //   POST /<port>  is one TCP connection to that port, or 502 if nothing listens there
+//   POST /<port>/<service>  is the same, to a service
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http2';
@@ -32,8 +33,8 @@ function* addressesFor(port) {
   for (const listener of listeners()) if (listener.port === port) yield listener.host;
 }
 
-async function reach(port) {
-  for (const host of addressesFor(port)) {
+async function reach(port, service) {
+  for (const host of service ? [service] : addressesFor(port)) {
     const socket = connect({ host, port, allowHalfOpen: true, noDelay: true }).on('error', () => {});
     try {
       await once(socket, 'connect');
@@ -45,8 +46,9 @@ async function reach(port) {
   return undefined;
 }
 
-async function relay(stream, port) {
-  const socket = await reach(port);
+async function relay(stream, path) {
+  const [, port, service] = path.split('/');
+  const socket = await reach(Number(port), service);
   if (stream.closed || stream.destroyed) return void socket?.destroy();
   if (!socket) return stream.respond({ ':status': 502 }, { endStream: true });
   stream.respond({ ':status': 200 });
@@ -75,7 +77,7 @@ server.on('session', (session) => {
 server.on('stream', (stream, { ':path': path }) => {
   stream.on('error', () => {});
   if (path === '/ports') reportPorts(stream);
-  else relay(stream, Number(path.slice(1))).catch((error) => stream.destroy(error));
+  else relay(stream, path).catch((error) => stream.destroy(error));
 });
 
 // Node's HTTP/2 does not read while a write is pending, so two ends that both wait to write would wait for ever. This

@@ -1,9 +1,11 @@
+import { LOOPBACK } from '../host/loopback.ts';
 import { parsePorts } from '../sandbox/forward/ports.ts';
 import { forward, type Forward } from '../sandbox/forward/serve.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import type { Command } from './command.ts';
 
-const line = ({ url, port }: Forward) => `${url} -> port ${port}`;
+const line = ({ url, port, service, hostPort }: Forward) =>
+  service ? `${LOOPBACK}:${hostPort} -> ${service}:${port}` : `${url} -> port ${port}`;
 
 export const run: Command = async (input, context) => {
   const [ref, ...ports] = input.args;

@@ -80,7 +80,7 @@ test('a taken port gives way to a free one, unless it was typed as the host port
   const { forwards } = await forward(taken.port, `${free.port}:${WEB}`);
   expect(forwards[0].port).toBe(taken.port);
   expect(forwards[0].hostPort).not.toBe(taken.port);
-  expect(forwards[1]).toEqual({ port: WEB, hostPort: free.port, url: `http://127.0.0.1:${free.port}` });
+  expect(forwards[1]).toEqual({ port: WEB, service: null, hostPort: free.port, url: `http://127.0.0.1:${free.port}` });
   expectRefusal(
     await world.ai(['forward', 'a', `${taken.port}:${WEB}`]),
     `Port ${taken.port} on this machine is in use`,

@@ -34,13 +34,23 @@ test('ports are read with their host ports', () => {
   expect(parsePorts(['3000', '8080:80', '3000'])).toEqual([{ port: 3000 }, { port: 80, hostPort: 8080 }]);
 });
 
+test('a port may be that of a service', () => {
+  expect(parsePorts(['db:5432', '15432:2nd.db:5432'])).toEqual([
+    { port: 5432, service: 'db' },
+    { port: 5432, service: '2nd.db', hostPort: 15_432 },
+  ]);
+});
+
 test.each([
   ['0', 'is not a port'],
   ['65536', 'is not a port'],
   ['80:', 'is not a port'],
   ['0.0.0.0:80:80', 'is not a port'],
-  ['db:5432', 'names the service db'],
-  ['1:db:5432', 'names the service db'],
+  ['1:2:3', 'is not a port'],
+  ['db:', 'is not a port'],
+  ['0:db:5432', 'is not a port'],
+  ['db:1:5432', 'is not a port'],
+  ['a/b:80', 'is not a port'],
   ['80:1 80:2', 'given twice'],
 ])('%s is refused', (words, reason) => {
   expect(() => parsePorts(words.split(' '))).toThrow(reason);
@@ -73,7 +83,7 @@ test('a connection that fails inside is reset, not ended', async () => {
     stream.once('data', () => stream.destroy(new Error('reset')));
   });
   const [client, accepted] = await socketPair();
-  channel.carry(accepted, 80, () => {});
+  channel.carry(accepted, { port: 80 }, () => {});
   client.write('hello');
   await expect(buffer(client)).rejects.toThrow('ECONNRESET');
 });

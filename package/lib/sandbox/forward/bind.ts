@@ -24,13 +24,16 @@ const cannotListen = (cause: unknown) =>
     next: 'Close some programs that hold ports, then run the command again.',
   });
 
-export async function bindTyped({ port, hostPort }: PortRequest, onConnection: OnConnection): Promise<Listener> {
+export async function bindTyped(
+  { port, service, hostPort }: PortRequest,
+  onConnection: OnConnection,
+): Promise<Listener> {
   const wanted = hostPort ?? port;
   const isTaken = !BIND_SHOWS_CONFLICTS && (await answersOnLoopback(wanted));
   const listener = isTaken ? undefined : await tryPort(wanted, onConnection);
   if (listener || hostPort === undefined) return listener ?? anyPort(onConnection);
   throw new SandboxError('PORT_TAKEN', `Port ${hostPort} on this machine is in use or reserved.`, {
-    next: `Choose another, or write just ${port} to get a free one.`,
+    next: `Choose another, or write just ${service ? `${service}:` : ''}${port} to get a free one.`,
   });
 }
 

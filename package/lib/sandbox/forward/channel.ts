@@ -1,7 +1,7 @@
 import { connect, type ClientHttp2Session } from 'node:http2';
 import type { Socket } from 'node:net';
 import { reset } from '../../host/loopback.ts';
-import { isPort } from './ports.ts';
+import { isPort, type Target } from './ports.ts';
 
 // Together these bound what a sandbox can make us hold.
 const MAX_CONNECTIONS = 512;
@@ -66,15 +66,15 @@ export class Channel {
     return [...new Set(words.map(Number))];
   }
 
-  /** Joins `socket` to `port` inside. If it cannot, it resets the socket and says why. */
-  carry(socket: Socket, port: number, onRefusal: (why: string) => void): void {
+  /** Joins `socket` to a port inside, or to one of a service. If it cannot, it resets the socket and says why. */
+  carry(socket: Socket, { port, service }: Target, onRefusal: (why: string) => void): void {
     socket.on('error', () => {});
     if (this.#session.closed || this.#session.destroyed) return reset(socket);
     if (this.#sockets.size >= MAX_CONNECTIONS) {
       onRefusal(`${MAX_CONNECTIONS} connections are open, so further ones are reset.`);
       return reset(socket);
     }
-    const stream = this.#session.request({ ':method': 'POST', ':path': `/${port}` });
+    const stream = this.#session.request({ ':method': 'POST', ':path': service ? `/${port}/${service}` : `/${port}` });
     const abort = () => {
       reset(socket);
       stream.destroy(new Error('The connection was reset.'));
@@ -87,7 +87,7 @@ export class Channel {
       .on('close', () => stream.rstCode && abort());
     stream.once('response', (headers) => {
       if (headers[':status'] === 200) return void stream.pipe(socket);
-      onRefusal(`Nothing listens on port ${port} in the sandbox yet.`);
+      onRefusal(`Nothing listens on port ${port} in ${service ? `the service ${service}` : 'the sandbox'} yet.`);
       abort();
     });
     socket.pipe(stream);

@@ -1,23 +1,25 @@
 import { usageError } from '../../host/errors.ts';
 
-export interface PortRequest {
-  /** In the sandbox. */
+export interface Target {
   port: number;
+  /** Left out, the port is the sandbox's own. */
+  service?: string;
+}
+
+export interface PortRequest extends Target {
   /** Set if the user chose it. */
   hostPort?: number;
 }
 
-const FORM = 'Write a port such as 3000, or host-port:port such as 8080:3000.';
+const FORM = 'Write [host-port:][service:]port, such as 3000, 8080:3000, db:5432 or 15432:db:5432.';
+const REQUEST = /^(?:(?<hostPort>\d+):)?(?:(?<service>(?=[\d._-]*[a-z])[a-z\d][\w.-]*):)?(?<port>\d+)$/i;
 
 export const isPort = (text: string): boolean => /^[1-9]\d{0,4}$/.test(text) && Number(text) <= 65_535;
 
 function parsePort(text: string): PortRequest {
-  const service = /^(?:\d+:)?([a-z][\w.-]*):\d+$/i.exec(text)?.[1];
-  if (service)
-    throw usageError(`${text} names the service ${service}, but only the sandbox's own ports can be forwarded.`, FORM);
-  const parts = text.split(':');
-  if (parts.length > 2 || !parts.every(isPort)) throw usageError(`"${text}" is not a port from 1 to 65535.`, FORM);
-  return { port: Number(parts.at(-1)), ...(parts.length === 2 && { hostPort: Number(parts[0]) }) };
+  const { hostPort, service, port = '' } = REQUEST.exec(text)?.groups ?? {};
+  if (!isPort(port) || !isPort(hostPort ?? port)) throw usageError(`"${text}" is not a port from 1 to 65535.`, FORM);
+  return { port: Number(port), ...(service && { service }), ...(hostPort && { hostPort: Number(hostPort) }) };
 }
 
 export function parsePorts(words: readonly string[]): PortRequest[] {
