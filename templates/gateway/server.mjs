@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import http from 'node:http';
 import { checkedDestination } from './destination.mjs';
 import { dial } from './dial.mjs';
@@ -10,6 +11,8 @@ import { GATEWAY_NAME } from './sandbox-network.mjs';
 
 const ESTABLISHED = 'HTTP/1.1 200 Connection established\r\n\r\n';
 const MAX_HEADER_BYTES = 64 * 1024;
+/** apt sends ten requests ahead. */
+const MAX_PIPELINED = 32;
 
 /** The HTTP side of the gateway. It does not listen: it is handed the connections that were admitted. */
 export function createHttpServer({ readRules, record, port }) {
@@ -46,7 +49,8 @@ export function createHttpServer({ readRules, record, port }) {
     splice(socket, far);
   }
 
-  server.on('request', (request, response) => {
+  server.on('request', async (request, response) => {
+    if (!response.socket) await waitInLine(request.socket, response);
     pass(request, response).catch((error) => refuse(response, error));
   });
   server.on('connect', (request, socket, head) => {
@@ -60,6 +64,16 @@ export function createHttpServer({ readRules, record, port }) {
     pass(request, response).catch((error) => refuse(response, error));
   });
   return server;
+}
+
+const waiting = new WeakMap();
+
+/** Pipelined requests take turns, so that one connection in never holds more than one out. */
+async function waitInLine(socket, response) {
+  waiting.set(socket, (waiting.get(socket) ?? 0) + 1);
+  if (waiting.get(socket) > MAX_PIPELINED) socket.destroy();
+  await once(response, 'socket');
+  waiting.set(socket, waiting.get(socket) - 1);
 }
 
 /** A response on a socket that Node has handed over, after which the socket is closed. */

@@ -41,6 +41,15 @@ describe('an allowed host', () => {
     expect(seen).toMatchObject([{ body: 'sent' }]);
   });
 
+  test('answers pipelined requests in turn, up to a limit', async () => {
+    const { port, seen } = await startSite();
+    const gateway = await startGateway({ allow });
+    const ahead = (count: number) => get(`http://site.test:${port}/`, 'Accept: */*').repeat(count) + get('/');
+    expect((await gateway.exchange(ahead(10))).match(/hello/g)).toHaveLength(10);
+    expect(await gateway.exchange(ahead(100))).toBe('');
+    expect(seen).toHaveLength(10);
+  });
+
   test('is refused at a private address that is not listed', async () => {
     const { port, seen } = await startSite();
     const gateway = await startGateway({ allow: ['site.test'] });
@@ -123,7 +132,7 @@ describe('the log', () => {
     const gateway = await startGateway({ allow });
     await gateway.ask(`http://site.test:${port}/`);
     const flood = Array.from({ length: 520 }, (_, index) => get(`http://n${index}.test/`, 'Accept: */*'));
-    await gateway.exchange(flood.join('') + get('/'));
+    while (flood.length > 0) await gateway.exchange(flood.splice(0, 20).join('') + get('/'));
     const rows = await gateway.report();
     expect([rows.length, rows[0].host, rows.at(-1)?.host]).toEqual([501, 'site.test', 'n519.test']);
   });
