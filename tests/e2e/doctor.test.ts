@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { barePath } from '../support/bare-path.ts';
 import { engine } from '../support/engine.ts';
 import { becomeUser, canSwitchUser } from '../support/other-user.ts';
-import { test, type RunOptions, type World } from '../support/world.ts';
+import { onTestEngine, test, type RunOptions, type World } from '../support/world.ts';
 
 interface Finding {
   check: string;
@@ -32,7 +32,18 @@ test('a healthy machine passes outside a repository, with the folders proved', a
   expect(report).toMatchObject({ exitCode: 0, failures: [] });
   expect(report.of('identity')?.message).toBe('Tess Ter <tess@example.com>');
   expect(report.of('folders')).toMatchObject({ status: 'ok', message: expect.stringContaining('read and wrote') });
+  expect(report.of('compose')).toMatchObject({ status: 'ok', message: expect.stringContaining('Docker Compose') });
   expect(readdirSync(world.stateRoot)).toEqual([]);
+});
+
+onTestEngine('a missing Compose fails only where the settings need it', async ({ world }) => {
+  const env = { DOCKER_CONFIG: world.home };
+  const report = await doctor(world, { env });
+  expect([report.exitCode, report.of('compose')?.status]).toEqual([0, 'skipped']);
+  for (const settings of [{ services: { db: { image: 'postgres' } } }, { network: { mode: 'restricted' } }]) {
+    world.configure(settings);
+    expect(await doctor(world, { env })).toMatchObject(failure('compose', /Docker Compose 2/, /ai sandbox setup/));
+  }
 });
 
 test('no engine', async ({ world }) => {

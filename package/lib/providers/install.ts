@@ -2,7 +2,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
-import type { Argv } from '../host/process.ts';
+import { attempt, type Argv } from '../host/process.ts';
 import type { ChainSettings } from './chain.ts';
 import { subordinateIdsCommand } from './subordinate-ids.ts';
 
@@ -23,6 +23,8 @@ interface PackageManager {
   platform: NodeJS.Platform;
   program: string;
   engine: Installation;
+  /** Undefined when it has no Docker Compose 2 or later. */
+  compose(host: Host): Promise<InstallStep[] | undefined>;
 }
 
 const asRoot = (...argv: Argv): InstallStep => ({ argv, asRoot: true });
@@ -35,27 +37,58 @@ const apt = (...packages: string[]): InstallStep[] => [
 
 const BASE_BUILDER = 'mmdebstrap';
 const APT_ENGINE = ['podman', 'runc', 'catatonit', 'uidmap', 'slirp4netns', 'fuse-overlayfs', 'ca-certificates'];
-// Podman 5 needs passt, which older releases do not carry. A pattern that matches nothing is no error.
-const APT_NETWORK = ['iptables', 'nftables', '?exact-name(passt)'];
+// Older releases do not carry these. A pattern that matches nothing is no error.
+const APT_NEWER = ['passt', 'netavark', 'aardvark-dns'].map((name) => `?exact-name(${name})`);
+const APT_NETWORK = ['iptables', 'nftables', ...APT_NEWER];
 
 const MANAGERS: readonly PackageManager[] = [
   {
     platform: 'linux',
     program: 'apt-get',
     engine: { name: 'Podman', steps: apt(...APT_ENGINE, ...APT_NETWORK, BASE_BUILDER) },
+    compose: aptCompose,
   },
-  { platform: 'linux', program: 'dnf', engine: { name: 'Podman', steps: [asRoot('dnf', 'install', '-y', 'podman')] } },
+  {
+    platform: 'linux',
+    program: 'dnf',
+    engine: { name: 'Podman', steps: [asRoot('dnf', 'install', '-y', 'podman')] },
+    compose: async () => [asRoot('dnf', 'install', '-y', 'docker-compose')],
+  },
   {
     platform: 'linux',
     program: 'pacman',
     engine: { name: 'Podman', steps: [asRoot('pacman', '-S', '--needed', '--noconfirm', 'podman', 'fuse-overlayfs')] },
+    compose: async () => [asRoot('pacman', '-S', '--needed', '--noconfirm', 'docker-compose')],
   },
   {
     platform: 'darwin',
     program: 'brew',
     engine: { name: 'Colima and Docker', steps: [{ argv: ['brew', 'install', 'colima', 'docker'], asRoot: false }] },
+    compose: async () => [{ argv: ['brew', 'install', 'docker-compose'], asRoot: false }],
   },
 ];
+
+const managerOf = (host: Host) =>
+  MANAGERS.find(({ platform, program }) => platform === host.platform && isOnPath(host, program));
+
+/** Docker's own repository, Ubuntu and Debian each have a name for it, and under the last Debian 12 has version 1. */
+async function aptCompose(host: Host): Promise<InstallStep[] | undefined> {
+  if (!isOnPath(host, 'apt-cache')) return undefined;
+  for (const name of ['docker-compose-plugin', 'docker-compose-v2', 'docker-compose']) {
+    const { stdout } = await attempt(['apt-cache', 'policy', name], { env: { ...host.env, LC_ALL: 'C' } });
+    if (Number(/^ *Candidate: (?:\d+:)?(\d+)/m.exec(stdout)?.[1]) >= 2) return apt(name);
+  }
+  return undefined;
+}
+
+/** How this system gets Docker Compose. Undefined when we know of no package. */
+export async function composeInstallation(host: Host): Promise<Installation | undefined> {
+  const steps = await managerOf(host)?.compose(host);
+  return steps && { name: 'Docker Compose', steps };
+}
+
+export const COMPOSE_ADVICE =
+  'Save its program from https://github.com/docker/compose/releases as ~/.docker/cli-plugins/docker-compose, and make it executable.';
 
 /** What each system's installation puts on PATH, and the settings that would use it. */
 const OUTCOMES: Partial<Record<NodeJS.Platform, { programs: readonly string[]; provider: string; engine: string }>> = {
@@ -70,9 +103,7 @@ const ADVICE: Partial<Record<NodeJS.Platform, string>> = {
 
 /** How this system gets an engine. Undefined when it has no package manager that we know. */
 export function engineInstallation(host: Host): Installation | undefined {
-  const engine = MANAGERS.find(
-    ({ platform, program }) => platform === host.platform && isOnPath(host, program),
-  )?.engine;
+  const engine = managerOf(host)?.engine;
   if (!engine || host.platform !== 'linux' || host.uid === 0) return engine;
   const ranges = subordinateIdsCommand(host);
   return { ...engine, steps: [...engine.steps, ...(ranges ? [asRoot(...ranges)] : []), ...chooseOverlayStorage(host)] };

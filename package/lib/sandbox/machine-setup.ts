@@ -1,7 +1,10 @@
 import { SandboxError } from '../host/errors.ts';
 import { chooseProvider, isEngineRefusal, type ChosenProvider } from '../providers/chain.ts';
+import { NoComposeError } from '../providers/engine-cli/compose-program.ts';
 import {
   baseBuilderInstallation,
+  COMPOSE_ADVICE,
+  composeInstallation,
   engineInstallation,
   hasInstallableEngine,
   installAdvice,
@@ -9,15 +12,23 @@ import {
   type Installation,
 } from '../providers/install.ts';
 import type { Context } from './context.ts';
+import { needsCompose } from './doctor/compose.ts';
 import { commandLines, offerInstallation } from './install.ts';
 import { chainSettings, imageAtHand, orRefusal, readMachineSettings, type MachineSettings } from './machine.ts';
+
+interface Offer {
+  name: string;
+  commands: string[];
+  installed: boolean;
+}
 
 export interface SetupResult {
   /** Undefined while there is none that works. */
   engine: ChosenProvider | undefined;
-  /** What was offered. */
-  offer: { name: string; commands: string[]; installed: boolean } | undefined;
+  offers: Offer[];
 }
+
+type MakeOffer = (installation: Installation) => Promise<Offer>;
 
 /** The `setup` command: finds an engine, or gets one. */
 export async function setUpMachine(context: Context, { dryRun }: { dryRun: boolean }): Promise<SetupResult> {
@@ -25,7 +36,7 @@ export async function setUpMachine(context: Context, { dryRun }: { dryRun: boole
   const settings = await readMachineSettings(context);
   if (settings.configError) reporter.warn(`${settings.configError.message} Going on without that file.`);
   const find = () => orRefusal(() => chooseProvider(host, chainSettings(settings), reporter, { mayStart: !dryRun }));
-  const offer = async (installation: Installation) => ({
+  const offer: MakeOffer = async (installation) => ({
     name: installation.name,
     commands: commandLines(context, installation),
     installed: !dryRun && (await offerInstallation(context, installation)),
@@ -34,21 +45,47 @@ export async function setUpMachine(context: Context, { dryRun }: { dryRun: boole
   const found = await find();
   if (found instanceof SandboxError) {
     const offered = await offer(remedyFor(context, settings, found));
-    if (!offered.installed) return { engine: undefined, offer: offered };
+    if (!offered.installed) return { engine: undefined, offers: [offered] };
     const engine = await find();
     if (engine instanceof SandboxError) throw withOwnFix(engine, 'The commands succeeded, but that was not enough. ');
-    return { engine, offer: offered };
+    const compose = needsCompose(settings.config) ? await offerCompose(context, engine, offer) : [];
+    return { engine, offers: [offered, ...compose] };
   }
 
-  const builder = baseBuilderInstallation(host);
-  if (!builder || (await orRefusal(() => imageAtHand(context, settings, found))))
-    return { engine: found, offer: undefined };
-  reporter.info(`With ${builder.name}, the base image can be made where no image registry is in reach.`);
-  const offered = await orRefusal(() => offer(builder));
-  if (!(offered instanceof SandboxError)) return { engine: found, offer: offered };
-  // The engine works, and most machines can pull the base.
+  const builder = await offerBaseBuilder(context, settings, found, offer);
+  return { engine: found, offers: [...builder, ...(await offerCompose(context, found, offer))] };
+}
+
+async function offerBaseBuilder(context: Context, settings: MachineSettings, engine: ChosenProvider, offer: MakeOffer) {
+  const builder = baseBuilderInstallation(context.host);
+  if (!builder || (await orRefusal(() => imageAtHand(context, settings, engine)))) return [];
+  context.reporter.info(`With ${builder.name}, the base image can be made where no image registry is in reach.`);
+  return offerExtra(context, builder, offer);
+}
+
+async function offerCompose(context: Context, { provider }: ChosenProvider, offer: MakeOffer): Promise<Offer[]> {
+  const { host, reporter } = context;
+  const check = () => orRefusal(() => provider.stack?.check());
+  const refusal = await check();
+  if (!(refusal instanceof SandboxError)) return [];
+  const isAbsent = refusal instanceof NoComposeError;
+  const installation = isAbsent ? await composeInstallation(host) : undefined;
+  reporter.info(installation ? refusal.message : composeAdvice(refusal));
+  const offers = installation ? await offerExtra(context, installation, offer) : [];
+  const after = offers[0]?.installed && (await check());
+  if (after instanceof SandboxError) reporter.warn(composeAdvice(after));
+  return offers;
+}
+
+const composeAdvice = (refusal: SandboxError): string =>
+  [refusal.message, refusal instanceof NoComposeError ? COMPOSE_ADVICE : refusal.next].filter(Boolean).join('\n');
+
+/** The engine works without it, so a failure is only a warning. */
+async function offerExtra({ reporter }: Context, installation: Installation, offer: MakeOffer): Promise<Offer[]> {
+  const offered = await orRefusal(() => offer(installation));
+  if (!(offered instanceof SandboxError)) return [offered];
   reporter.warn([offered.message, offered.detail, offered.next].filter(Boolean).join('\n'));
-  return { engine: found, offer: undefined };
+  return [];
 }
 
 /** The installation that would get past `refusal`. Throws if there is none. */

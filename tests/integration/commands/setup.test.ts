@@ -96,6 +96,31 @@ describe.runIf(process.platform === 'linux')('setup', () => {
     expect(calls()).toEqual(['update', 'install -y --no-install-recommends mmdebstrap']);
   });
 
+  /** An apt system with a working engine, whose lists have `docker-compose` in this version. */
+  function withComposePackage(world: World, version: string) {
+    const fakes = machine(world, 'apt-get');
+    fakes.fake('docker', ENGINE);
+    fakes.fake('mmdebstrap', '');
+    fakes.fake('apt-cache', `[ "$2" != docker-compose ] || echo '  Candidate: ${version}'`);
+    return fakes;
+  }
+
+  test('offers Docker Compose while it is missing', async ({ world }) => {
+    const { setup, fake, calls } = withComposePackage(world, '2.26.1-4');
+    expect(JSON.parse((await setup('--yes', '--json')).stdout)).toMatchObject({ installed: 'Docker Compose' });
+    fake('docker-compose', 'echo 2.26.1');
+    expect((await setup('--yes')).stdout).toContain('Nothing was installed.');
+    expect(calls()).toEqual(['update', 'install -y --no-install-recommends docker-compose']);
+  });
+
+  test('neither uses nor installs Docker Compose 1', async ({ world }) => {
+    const { setup, fake, calls } = withComposePackage(world, '1.29.2-3');
+    fake('docker-compose', 'echo 1.29.2');
+    const { exitCode, stderr } = await setup('--yes');
+    expect(stderr).toMatch(/docker-compose 1\.29\.2 is too old.*cli-plugins/s);
+    expect([exitCode, calls()]).toEqual([0, []]);
+  });
+
   test.runIf(canSwitchUser)('asks first, and lets sudo read a password from the terminal', async ({ world }) => {
     const { env, fake, calls } = machine(world, 'dnf');
     fake('sudo', 'printf "Password: " >&2; read -r typed; [ "$typed" = sesame ] && exec "$@"');

@@ -7,7 +7,12 @@ import { type EngineClient, SLOW_MS } from './client.ts';
 /** One place where Docker Compose may be. */
 export type ComposeProgram = Pick<EngineClient, 'attempt'>;
 
-const INSTALL = 'Run: ai sandbox setup. Or install it as https://docs.docker.com/compose/install/ says.';
+/** The refusal that installing Compose would mend. */
+export class NoComposeError extends SandboxError {
+  constructor(message: string) {
+    super('COMPOSE_MISSING', message, { next: 'To install it, or to see how: ai sandbox setup' });
+  }
+}
 
 /** The first of `candidates` that is Docker Compose 2 or later. */
 export async function findCompose(
@@ -23,7 +28,7 @@ export async function findCompose(
   const message = tooOld
     ? `Services need Docker Compose 2 or later, and docker-compose ${tooOld} is too old.`
     : 'Services need Docker Compose 2 or later, which is not installed.';
-  throw new SandboxError('COMPOSE_MISSING', message, { next: INSTALL });
+  throw new NoComposeError(message);
 }
 
 async function versionOf(host: Host, program: ComposeProgram): Promise<string | undefined> {

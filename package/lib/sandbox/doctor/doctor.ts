@@ -4,6 +4,7 @@ import type { Context } from '../context.ts';
 import { chainSettings, orRefusal, readMachineSettings } from '../machine.ts';
 import { checkAgentInfra } from './agent-infra.ts';
 import { fromError, skipped, type Check, type Finding, type Survey } from './check.ts';
+import { checkCompose } from './compose.ts';
 import { checkDisk } from './disk.ts';
 import { checkEngine, checkSharedFolders } from './engine.ts';
 import { checkLogins } from './logins.ts';
@@ -17,6 +18,7 @@ const CHECKS: Readonly<Record<string, Check>> = {
   config: checkConfig,
   engine: checkEngine,
   folders: checkSharedFolders,
+  compose: checkCompose,
   disk: checkDisk,
   proxy: checkProxy,
   certificates: checkCertificates,
