@@ -70,7 +70,13 @@ const SEEDS: readonly Seed[] = [
   },
 ];
 
-const MCP: McpSettings = { file: '.claude.json', format: JSON_FORMAT, table: 'mcpServers', fields: { type: 'http' } };
+// Without `alwaysLoad`, the first request does not wait for the server, and so lacks its tools.
+const MCP: McpSettings = {
+  file: '.claude.json',
+  format: JSON_FORMAT,
+  table: 'mcpServers',
+  fields: { type: 'http', alwaysLoad: true },
+};
 
 const plant = (context: HookContexts['before-enter']) => plantSeeds([...SEEDS, ...mcpSeeds(MCP, context)], context);
 

@@ -16,6 +16,7 @@ const HOME = `${INSIDE.home}/.codex`;
 const COMMANDS = '.codex/commands';
 const BUILT_IN_PROVIDER = 'openai';
 const PROVIDER_ID = 'ai-sandbox';
+const MCP_GRACE_MS = 10_000n;
 const DEFAULT_BASE_URL = 'https://api.openai.com/v1';
 
 const ACCESS: ModelAccess = {
@@ -88,7 +89,7 @@ function catalogFile(host: Host): { from: string; to: string }[] {
   return from ? [{ from, to: CATALOG }] : [];
 }
 
-const seeds = ({ host, home }: HookContexts['before-enter']): Seed[] => [
+const seeds = ({ host, home, mcp = {} }: HookContexts['before-enter']): Seed[] => [
   {
     file: 'config.toml',
     format: TOML_FORMAT,
@@ -100,6 +101,8 @@ const seeds = ({ host, home }: HookContexts['before-enter']): Seed[] => [
       // A snapshot writes the whole environment, keys included, into the home.
       features.shell_snapshot ??= false;
       tableAt(tableAt(config, 'projects'), INSIDE.workspace).trust_level ??= 'trusted';
+      // A server that is still starting is left out of the whole turn, which in a headless run is the only one.
+      if (Object.keys(mcp).length > 0) config.mcp_optional_startup_grace_ms ??= MCP_GRACE_MS;
       if (home.stat(CATALOG)?.isFile()) config.model_catalog_json ??= `${HOME}/${CATALOG}`;
       else if (config.model_catalog_json === `${HOME}/${CATALOG}`) delete config.model_catalog_json;
       // Carrying would take our own earlier choice for the user's, and keep it.
