@@ -6,7 +6,7 @@ import { hostSettings } from './carry.ts';
 import type { Setting } from './carry-keys.ts';
 import { textOf } from './logins/login.ts';
 import { AGENTS } from './registry.ts';
-import { isRoutable, placeholderFor, type Route, routeUrl } from './shield/placeholders.ts';
+import { isRoutable, placeholderFor, routeUrl } from './shield/placeholders.ts';
 import { providerRoutes, providerVariables } from './shield/providers.ts';
 import type { ModelApi } from './shield/spec.ts';
 
@@ -20,14 +20,14 @@ export interface Shielded {
   /** What the sandbox gets: placeholders for keys, and the gateway for endpoints. */
   env: Record<string, string>;
   /** What the gateway gets. */
-  routes: Route[];
+  routes: ModelRoute[];
   /** Variables with a key that no route can carry. They are not in `env`. */
   withheld: string[];
 }
 
 /** A route, and the variables that it replaces. */
 interface Diversion {
-  route: Route;
+  route: ModelRoute;
   changes: Record<string, string>;
   /** The keys to look for in all other variables. */
   certain: Keys;

@@ -1,11 +1,5 @@
-import type { ModelRoute } from '../../host/gateway-rules.ts';
 import { sha256 } from '../../host/text.ts';
 import { isLoopbackUrl } from '../access.ts';
-
-export interface Route extends ModelRoute {
-  /** The user's own headers and query parameters, in which placeholders stand too. */
-  fields: string[];
-}
 
 const MARK = 'ai-sandbox-placeholder';
 /** Agents tell a subscription's token from a key by this start, which all such tokens share. */

@@ -4,7 +4,7 @@ import type { AgentAdapter } from '../adapter.ts';
 import type { Rewrite, Setting } from '../carry-keys.ts';
 import { textOf } from '../logins/login.ts';
 import { isTable, stringsIn } from '../seed.ts';
-import { isRoutable, placeholderFor, type Route, routeUrl } from './placeholders.ts';
+import { isRoutable, placeholderFor, routeUrl } from './placeholders.ts';
 import type { ProviderTable } from './spec.ts';
 
 // Keys in an agent's carried settings. A provider with a known endpoint gets a route, and placeholders for its keys.
@@ -20,7 +20,7 @@ const STRAY_SECRET_NAME = /^(?:api_?key|headers)$/i;
 /** Settings in which the names are the user's, and the values need not be keys. */
 const FREE_FORM = /(?:headers|query_params)$/i;
 
-export interface ProviderRoute extends Route {
+export interface ProviderRoute extends Required<ModelRoute> {
   name: string;
   /** The variables whose placeholders the agent sends here. */
   variables: string[];
