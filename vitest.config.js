@@ -5,7 +5,10 @@ const MINUTE = 60_000;
 const ALL = ['tests/e2e/**/*.test.ts'];
 const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
 /** What every provider must pass. */
-const CONTRACT = ['tests/e2e/{agents,exec,life-cycle,remove,secrets,git/rescue}.test.ts', PODMAN_ONLY];
+const CONTRACT = [
+  'tests/e2e/{agents,exec,life-cycle,remove,secrets,git/rescue,services/postgres}.test.ts',
+  PODMAN_ONLY,
+];
 
 const { DOCKER_HOST, TEST_PODMAN, TEST_SEED, TEST_FULL } = process.env;
 const hasOnlyPodman = TEST_PODMAN && !DOCKER_HOST;
