@@ -87,6 +87,13 @@ export const hostSettings = (host: Host, agent: AgentAdapter, writable: readonly
     return allowedKeys(settings, unlessUnreadable(() => (stamp && !liesIn(place, writable) ? read() : '')) ?? '');
   });
 
+/** Whether a sandbox could have written the host's settings of this agent. */
+export const settingsAreExposed = (host: Host, agent: AgentAdapter, writable: readonly string[]): boolean =>
+  agent.carry.settings.some((settings) => {
+    const { place, stamp } = settingsSource(host, agent, settings);
+    return stamp !== '' && liesIn(place, writable);
+  });
+
 function liesIn(place: string, folders: readonly string[]): boolean {
   const route = isAbsolute(place) && follow(place);
   return Boolean(route && crossed(route, folders));

@@ -98,11 +98,16 @@ export function hostRequests(
 }
 
 /** What it asks beyond the user's own network settings. A flag can restrict any sandbox, so `allow` always counts. */
-export function networkRequests({ network }: SandboxSettings, { network: own }: SandboxSettings): TrustRequest[] {
+export function networkRequests(
+  { network, services }: SandboxSettings,
+  { network: own }: SandboxSettings,
+): TrustRequest[] {
   const hosts = [...new Set(network?.allow)].filter((host) => !own?.allow?.includes(host));
   const requests = hosts.map((host) =>
     request(`network.allow.${host}`, `Let restricted sandboxes reach ${host}`, host),
   );
+  for (const name of Object.keys(services ?? {}).filter((each) => /^[\w-]+\.[\w.-]+$/.test(each)))
+    requests.push(request(`services.${name}`, `Let a service answer in the place of the host ${name}`, name));
   const [mode, ownMode] = [network?.mode, own?.mode ?? 'open'];
   if (mode && NETWORK_MODES.indexOf(mode) > NETWORK_MODES.indexOf(ownMode)) {
     requests.push(request('network.mode', `Use the network mode ${mode}, where yours is ${ownMode}`, mode));

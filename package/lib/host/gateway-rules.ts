@@ -5,6 +5,8 @@ export interface ModelRoute {
   id: string;
   upstream: string;
   keys: { placeholder: string; key: string }[];
+  /** Headers and query parameters that may hold a placeholder, besides the usual ones. */
+  fields?: string[];
 }
 
 /** All that the gateway is told. It holds secrets. */

@@ -22,10 +22,12 @@ export interface Stack {
   whyNotClosed(): Promise<string | undefined>;
   /** Compose keys that every container needs on this engine. */
   serviceDefaults(): Promise<Record<string, unknown>>;
-  /** Makes the containers of a Compose document, replacing those that differ from it. It starts none. */
+  /** Makes those containers of a Compose document that are missing. It starts none. */
   make(project: string, document: string, signal: AbortSignal): Promise<void>;
 
   networks(labels: Labels): Promise<string[]>;
+  /** Keeps a closed network's broadcasts from the host until the engine restarts, or throws. It runs `image`. */
+  seal(network: string, image: string, isOurs: boolean): Promise<void>;
   addNetwork(network: NetworkSpec, labels: Labels): Promise<void>;
   /** One that is gone counts as removed. Returns false if a container still uses it. */
   removeNetwork(name: string): Promise<boolean>;
@@ -36,8 +38,8 @@ export interface Stack {
 
   volumes(labels: Labels): Promise<string[]>;
   addVolume(name: string, labels: Labels): Promise<void>;
-  /** Makes a container that never runs, through which volumes are read and written. Returns its id. */
-  addHolder(image: string, volumes: { name: string; target: string }[], labels: Labels): Promise<string>;
+  /** The host command that runs `argv` as root in a throw-away container that has this volume at `/volume`. */
+  volumeCommand(volume: string, job: { image: string; argv: Argv; stdin: boolean; labels: Labels }): Promise<Argv>;
 
   /** Unpacks a tar archive in a folder of a container, running or not, with the owners that it names. */
   copyIn(container: string, folder: string, archive: Readable | Uint8Array, signal?: AbortSignal): Promise<void>;

@@ -8,6 +8,7 @@ import type { ChosenProvider } from '../providers/chain.ts';
 import type { ContainerSpec, EngineFacts, Provider } from '../providers/provider.ts';
 import type { Context } from './context.ts';
 import { privateEnvironment } from './environment.ts';
+import { writableFolders } from './mounts/sources.ts';
 import { planContainer } from './plan.ts';
 import type { CreateFlags } from './record.ts';
 import { checkProvider, planSidecars, type Sidecars } from './services/plan.ts';
@@ -49,7 +50,13 @@ export async function drawBlueprint(
     readSettings(repository.commonDir),
   ]);
   await checkProvider(provider, sidecars);
-  const env = privateEnvironment(host, { agents, entries: config.sandbox.env, inheritProxy: flags.inheritProxy });
+  const writable = writableFolders({ host, repository, settings: config.sandbox });
+  const env = privateEnvironment(host, {
+    agents,
+    entries: config.sandbox.env,
+    inheritProxy: flags.inheritProxy,
+    writable,
+  });
   const image = imageFor(context, repository, wishes, engine);
   const spec = await planContainer(host, {
     ...subject,

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { composeFiles } from '../host/compose-files.ts';
 import { readText, unlessMissing, writeIfChanged } from '../host/files.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -9,9 +10,12 @@ const verdictPath = ({ paths }: Sandbox) => join(paths.state, 'drift');
 
 function stampOfSources({ context, record, settings }: Sandbox): string {
   const { stateRoot, packageRoot } = context.host;
+  const [{ root }, { compose }] = [record.repository, settings];
   const sources = [
-    join(record.repository.root, '.agents/.airc.json'),
-    ...(settings.compose ? [join(record.repository.root, settings.compose)] : []),
+    join(root, '.agents/.airc.json'),
+    ...(compose ? [...composeFiles(root, compose), join(dirname(compose), '.env')] : []).map((path) =>
+      join(root, path),
+    ),
     ...['config.json', 'trust.json', 'recipe.Dockerfile'].map((name) => join(stateRoot, name)),
     join(packageRoot, 'package.json'),
   ];

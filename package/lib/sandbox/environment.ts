@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { AgentAdapter } from '../agent-clients/adapter.ts';
+import { settingsAreExposed } from '../agent-clients/carry.ts';
 import { agentEnv } from '../agent-clients/registry.ts';
 import { resolveEnv } from '../config/env.ts';
 import { SandboxError } from '../host/errors.ts';
@@ -34,9 +35,15 @@ export function proxyEnvironment(host: Host): Record<string, string> {
   return env;
 }
 
-function fromAgentSettings(host: Host, agents: readonly AgentAdapter[]): Record<string, string> {
+function fromAgentSettings(
+  host: Host,
+  agents: readonly AgentAdapter[],
+  writable: readonly string[],
+): Record<string, string> {
   const env: Record<string, string> = {};
-  for (const { secret, plain } of agents.flatMap((agent) => agent.settingsEnv?.(host) ?? [])) {
+  // These settings choose which of the host's variables go in, and where a key is sent.
+  const believed = agents.filter((agent) => agent.settingsEnv && !settingsAreExposed(host, agent, writable));
+  for (const { secret, plain } of believed.flatMap((agent) => agent.settingsEnv?.(host) ?? [])) {
     for (const value of [...Object.values(secret), ...Object.values(plain).flatMap(credentialSpellings)])
       registerSecret(value);
     Object.assign(env, plain, secret);
@@ -49,16 +56,18 @@ export interface EnvironmentRequest {
   /** The config's `env` entries. */
   entries: readonly string[];
   inheritProxy: boolean;
+  /** The folders that a sandbox can write. */
+  writable?: readonly string[];
 }
 
 /** The sandbox's private variables, with the host's values as they are now. */
 export function privateEnvironment(
   host: Host,
-  { agents, entries, inheritProxy }: EnvironmentRequest,
+  { agents, entries, inheritProxy, writable = [] }: EnvironmentRequest,
 ): Record<string, string> {
   return {
     ...(inheritProxy && proxyEnvironment(host)),
-    ...fromAgentSettings(host, agents),
+    ...fromAgentSettings(host, agents, writable),
     ...agentEnv(agents, host.env),
     ...resolveEnv(entries, host.env).values,
   };

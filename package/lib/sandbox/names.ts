@@ -25,8 +25,9 @@ export const LABEL = {
   network: 'ai-sandbox.network',
   /** On a sandbox's container, a digest of its services. */
   services: 'ai-sandbox.services',
-  /** On a container beside it, which one that is. */
+  /** On a container beside it: which one that is, and what it was made from. */
   service: 'ai-sandbox.service',
+  digest: 'ai-sandbox.digest',
 } as const;
 
 export const lockPath = (host: Host, name: string): string => join(host.stateRoot, 'locks', name);

@@ -14,7 +14,8 @@ import { containerRecord } from './plan.ts';
 import { refreshFromHost } from './refresh.ts';
 import type { Sandbox } from './sandbox.ts';
 import { lacksServices } from './services/adopt.ts';
-import { removeOtherNetworks, removeStack } from './services/lower.ts';
+import { haltSidecars, removeOtherNetworks, removeStack } from './services/lower.ts';
+import { listSidecars } from './services/stack.ts';
 import { forgetStack, hasStack, readStored, store, type Stored } from './services/store.ts';
 import { removeOtherGenerations } from './services/volumes.ts';
 import { runSetup } from './setup.ts';
@@ -99,7 +100,10 @@ export async function replaceContainer(
 }
 
 async function takeBackServices(sandbox: Sandbox, before: Stored | undefined): Promise<void> {
-  if (before) return store(sandbox, { ...before, made: undefined });
+  if (before) {
+    store(sandbox, { ...before, settled: false });
+    return haltSidecars(sandbox, await listSidecars(sandbox));
+  }
   if (!hasStack(sandbox)) return;
   await removeStack(sandbox);
   forgetStack(sandbox);

@@ -6,6 +6,7 @@ import type { Occasion } from './features/feature.ts';
 import { FEATURES } from './features/index.ts';
 import { environmentInside, keepForGateway } from './gateway/environment.ts';
 import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
+import { writableBy } from './mounts/sources.ts';
 import type { Sandbox } from './sandbox.ts';
 import { relayWatcherLog } from './watcher.ts';
 
@@ -13,7 +14,7 @@ import { relayWatcherLog } from './watcher.ts';
 export async function refreshFromHost(sandbox: Sandbox, occasion: Occasion): Promise<Record<string, string>> {
   const { context, record, settings } = sandbox;
   const request = { agents: agentsOf(sandbox), entries: settings.env, inheritProxy: record.flags.inheritProxy };
-  const real = privateEnvironment(context.host, request);
+  const real = privateEnvironment(context.host, { ...request, writable: writableBy(sandbox) });
   const given = environmentInside(sandbox, real);
   await keepForGateway(sandbox, real, occasion);
   const added: Record<string, string> = {};

@@ -20,8 +20,8 @@ export const packFiles = (files: readonly ServiceFile[]): Readable =>
     }),
   );
 
-/** A tar archive of a folder under another name, with the owners that a bind would show. Links stay links. */
-export function packFolder(folder: string, name: string): Readable {
+/** A tar archive of a folder, with the owners that a bind would show. Links stay links. */
+export function packFolder(folder: string): Readable {
   function* below(path: string, inArchive: string, stats: fs.Stats): Generator<Entry> {
     const header = { name: inArchive, mode: readable(stats), uid: stats.uid, gid: stats.gid, mtime: stats.mtime };
     if (stats.isFile()) yield { ...header, source: path };
@@ -32,7 +32,7 @@ export function packFolder(folder: string, name: string): Readable {
       if (child !== '.git') yield* below(join(path, child), `${inArchive}/${child}`, fs.lstatSync(join(path, child)));
     }
   }
-  return packEntries([...below(folder, name, unchanged(folder, 'folder'))]);
+  return packEntries([...below(folder, '.', unchanged(folder, 'folder'))]);
 }
 
 const readable = ({ mode }: fs.Stats): number => (mode & 0o777) | 0o444 | (mode & 0o100 ? 0o111 : 0);

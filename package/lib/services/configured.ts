@@ -2,6 +2,7 @@ import { dirname, join, posix, relative, sep } from 'node:path';
 import { lstat } from '../host/files.ts';
 import { attempt, programFailed } from '../host/process.ts';
 import type { ServiceSettings } from '../host/service-settings.ts';
+import { shellWord } from '../host/text.ts';
 import { readHealthcheck, TEST_KINDS } from './compose-file/healthcheck.ts';
 import { readPort, withoutRepeats } from './compose-file/ports.ts';
 import { locateExisting } from './compose-file/repository.ts';
@@ -60,17 +61,38 @@ async function readFile(root: string, path: string, file: Value): Promise<Servic
       'Commit the file, or give it to the service in a Compose file (sandbox.compose), which you approve.',
     );
   }
+  if (await isKeptFromConfig(root, source)) {
+    const path = relative(root, source).replaceAll(sep, '/');
+    throw file.refusal(
+      `is refused: git does not track ${path}, so it may hold your secrets.`,
+      `If it does not, run: git add ${shellWord(path)}`,
+    );
+  }
   return { target, source };
 }
+
+/** A commit can change the config and .gitignore together. A config that git does not track is the user's own. */
+async function isKeptFromConfig(root: string, file: string): Promise<boolean> {
+  const tracked = async (spec: string) => {
+    const result = await git(root, ['ls-files', '-z', '--recurse-submodules', '--', spec]);
+    if (result.exitCode !== 0) throw programFailed('git', result);
+    return result.stdout !== '';
+  };
+  const isOwn =
+    lstat(join(root, '.agents'))?.isSymbolicLink() !== true && !(await tracked(':(icase).agents/.airc.json'));
+  return !isOwn && !(await tracked(`:(literal)${relative(root, file)}`));
+}
+
+const git = (folder: string, args: string[]) =>
+  attempt(['git', '-C', folder, '-c', 'core.fsmonitor=false', ...args], {
+    env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_LITERAL_PATHSPECS: undefined },
+  });
 
 /** Each repository on the way answers for its own part: git refuses to look into a submodule. */
 async function isIgnored(root: string, file: string): Promise<boolean> {
   let owner = dirname(file);
   while (owner !== root && !lstat(join(owner, '.git'))) owner = dirname(owner);
-  const result = await attempt(
-    ['git', '-C', owner, '-c', 'core.fsmonitor=false', 'check-ignore', '--quiet', '--', `./${relative(owner, file)}`],
-    { env: { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined } },
-  );
+  const result = await git(owner, ['check-ignore', '--quiet', '--', `./${relative(owner, file)}`]);
   if (result.exitCode > 1) throw programFailed('git', result);
   return result.exitCode === 0 || (owner !== root && isIgnored(root, owner));
 }

@@ -1,4 +1,5 @@
 import { stringify } from 'yaml';
+import { GATEWAY_NAME } from './names.ts';
 import type { Service } from './service.ts';
 
 /** A database needs longer to close its files than the engine's ten seconds. */
@@ -63,7 +64,7 @@ function describe(service: Service, { closed, labels, defaults = {} }: Project):
       read_only: readOnly && !takesFile(target),
       ...(seed && { volume: { nocopy: true } }),
     })),
-    ...(closed && confinement(keys)),
+    ...(closed && name !== GATEWAY_NAME && confinement(keys)),
   };
 }
 

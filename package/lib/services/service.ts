@@ -22,6 +22,8 @@ export interface Service {
   aliases: string[];
   dependsOn: Record<string, 'started' | 'healthy' | 'completed'>;
   mcp?: { port: number; path: string } | undefined;
+  /** Changes with what the other fields only name: the content of its files, and its image. */
+  stamp?: string | undefined;
   /** Compose keys that reach nothing outside the container, such as `user`, with their final values. */
   extra: Record<string, unknown>;
 }

@@ -29,6 +29,37 @@ slow('a changed service keeps its data, and a change that fails is taken back', 
   expect(await stored(world)).toBe('kept\n');
 });
 
+slow(
+  'an edited file reaches a service, and a folder that appears on the host does not replace its data',
+  async ({ world }) => {
+    const web = { image: BASE_IMAGE, command: probe.command, volumes: ['./data:/data', './web.conf:/web.conf'] };
+    await world.repo({ files: { 'compose.yaml': JSON.stringify({ services: { web } }), 'web.conf': 'one' } });
+    world.configure({ compose: 'compose.yaml' });
+    await world.create('a', '--yes');
+    await inService(world, 'echo kept >/data/row');
+    world.write('data/row', 'from the host');
+    world.write('web.conf', 'two');
+    await world.json(['start', '--recreate', 'a']);
+    expect(await world.sh('a', 'curl -fsS --retry 20 --retry-connrefused --retry-delay 1 web:8000/web.conf')).toBe(
+      'two',
+    );
+    expect(await stored(world)).toBe('kept\n');
+  },
+);
+
+slow('a restore for a service with no health test keeps the present data as a snapshot', async ({ world }) => {
+  await world.repo();
+  world.configure({ services: { web: { ...keeper, healthcheck: undefined } } });
+  const { id } = await world.create('a');
+  const services = (...args: string[]) => world.must(['ai', 'sandbox', 'services', ...args]);
+  await services('snapshot', 'a', 'empty');
+  await inService(world, 'echo present >/data/row; chown 99:98 /data/row /data');
+  await services('restore', 'a', 'empty');
+  await inService(world, 'test ! -e /data/row');
+  await services('restore', 'a', `before-restore-${id}`);
+  await inService(world, 'grep -q present /data/row && test "$(stat -c %u:%g /data /data/row | uniq)" = 99:98');
+});
+
 slow('a service starts after the job that it depends on, which runs once for each start', async ({ world }) => {
   const job = { image: BASE_IMAGE, command: ['sh', '-c', 'sleep 1; echo ran >>/data/row'], volumes: ['data:/data'] };
   const web = {

@@ -90,6 +90,16 @@ describe('files', () => {
     ]);
   });
 
+  test('a config that git tracks may name only files that git tracks', async ({ world }) => {
+    const root = await repository(world);
+    const add = (path: string) => execFileSync('git', ['-C', root, 'add', path], { env: { PATH: process.env.PATH } });
+    add(world.write(join(root, '.agents/.airc.json'), '{}'));
+    const files = { '/a': 'db/init.sql' };
+    expect(await refusal(readOne(world, { files }))).toContain('git does not track db/init.sql');
+    add('db/init.sql');
+    expect((await readOne(world, { files }))?.files).toHaveLength(1);
+  });
+
   test.for([
     ['out', 'is outside the repository'],
     ['nowhere', 'cannot be followed'],

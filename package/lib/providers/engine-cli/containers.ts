@@ -12,7 +12,7 @@ export type ContainerCommands = Pick<
 >;
 
 /** `ps` joins all labels with commas and escapes nothing, so each one has to be asked for by name. */
-const REPORTED_LABELS = ['id', 'project', 'branch', 'state', 'service'].map((name) => `ai-sandbox.${name}`);
+const REPORTED_LABELS = ['id', 'project', 'branch', 'state', 'service', 'digest'].map((name) => `ai-sandbox.${name}`);
 /** The client holds back the first key until it sees the next, and its default starts with Ctrl-P. */
 const DETACH_KEYS = 'ctrl-^,ctrl-],ctrl-^';
 const STOP_GRACE_S = 5;

@@ -5,13 +5,19 @@ import type { Stack } from '../stack.ts';
 import { type EngineClient, engineSaid, NO_TIME_LIMIT, pairFlags, SLOW_MS } from './client.ts';
 import type { Compose } from './compose.ts';
 import { labelFilters } from './containers.ts';
+import { seal } from './seal.ts';
 
 /** An internal bridge still has an address of the host's, where every server on 0.0.0.0 answers. This one has none. */
 const CLOSED = ['--internal', '--opt=com.docker.network.bridge.inhibit_ipv4=true', '--ipv6=false'];
 const NO_ADDRESSES = /non-overlapping IPv4 address pool|address pools have been fully subnetted|find free subnet/i;
 const JOINED = /already exists in network|already (?:attached|connected)/i;
 
-export function engineStack(client: EngineClient, compose: Compose): Stack {
+/** `runFlags` are what every `run` needs on this engine. */
+export function engineStack(
+  client: EngineClient,
+  compose: Compose,
+  runFlags = async (): Promise<string[]> => [],
+): Stack {
   async function unless(harmless: RegExp, args: string[]): Promise<void> {
     const result = await client.attempt(args, { timeoutMs: SLOW_MS });
     if (result.exitCode === 0 || harmless.test(result.stderr)) return;
@@ -30,7 +36,7 @@ export function engineStack(client: EngineClient, compose: Compose): Stack {
     },
     serviceDefaults: async () => (await compose.serviceDefaults?.()) ?? {},
     async make(project, input, signal) {
-      const args = [`--project-name=${project}`, '--file=-', 'up', '--no-start', '--no-build', '--remove-orphans'];
+      const args = [`--project-name=${project}`, '--file=-', 'up', '--no-start', '--no-build', '--no-recreate'];
       const { exitCode, stderr } = await compose.attempt(args, { input, signal, timeoutMs: SLOW_MS });
       if (exitCode === 0) return;
       throw new SandboxError('COMPOSE_FAILED', "Compose could not make the services' containers.", {
@@ -48,6 +54,7 @@ export function engineStack(client: EngineClient, compose: Compose): Stack {
         ...pairFlags('--label', labels),
         name,
       ]),
+    seal: (network, image, isOurs) => seal(client, network, image, isOurs),
     async removeNetwork(name) {
       const result = await client.attempt(['network', 'rm', name], { timeoutMs: SLOW_MS });
       if (result.exitCode === 0 || /no such network|not found/i.test(result.stderr)) return true;
@@ -63,11 +70,19 @@ export function engineStack(client: EngineClient, compose: Compose): Stack {
 
     volumes: (labels) => names('volume', labels),
     addVolume: (name, labels) => unless(/already exists/i, ['volume', 'create', ...pairFlags('--label', labels), name]),
-    async addHolder(image, volumes, labels) {
-      const mounts = volumes.map(({ name, target }) => `--volume=${name}:${target}`);
-      const flags = ['--network=none', '--pull=never', '--entrypoint=true', ...pairFlags('--label', labels)];
-      return (await client.run(['create', ...flags, ...mounts, '--', image], { timeoutMs: SLOW_MS })).trim();
-    },
+    volumeCommand: async (volume, { image, argv: [program, ...args], stdin, labels }) =>
+      client.command([
+        'run',
+        ...(await runFlags()),
+        ...['--rm', '--init', '--network=none', '--pull=never', '--user=0:0', '--log-driver=none'],
+        ...(stdin ? ['--interactive'] : []),
+        ...pairFlags('--label', labels),
+        `--volume=${volume}:/volume`,
+        `--entrypoint=${program}`,
+        '--',
+        image,
+        ...args,
+      ]),
 
     async copyIn(container, folder, input, signal) {
       const args = ['cp', '--archive=false', '-', `${container}:${folder}`];

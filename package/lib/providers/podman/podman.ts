@@ -6,6 +6,7 @@ import { podmanCompose } from './compose.ts';
 import { podmanContainers } from './containers.ts';
 import { podmanImages } from './images.ts';
 import { type PodmanInfo, readInfo } from './info.ts';
+import { machineFlags } from './machine-flags.ts';
 import { createContainer, runOnce } from './run.ts';
 
 const SLOW_STORAGE = `Podman uses the vfs storage driver, so a build is slow and can take tens of GB. To change that, which deletes all your Podman images and containers, run:
@@ -19,7 +20,7 @@ export function podmanProvider(host: Host): Provider {
     id: 'podman',
     images: podmanImages(client, info),
     stack: {
-      ...engineStack(client, podmanCompose(host, client, info)),
+      ...engineStack(client, podmanCompose(host, client, info), async () => machineFlags(await info())),
       whyNotClosed: async () => "its internal networks still reach the machine's own servers",
     },
     async probe(reporter) {

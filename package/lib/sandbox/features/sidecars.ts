@@ -1,4 +1,5 @@
 import { GATEWAY_NAME } from '../../services/names.ts';
+import { deliverRules } from '../gateway/deliver.ts';
 import { forgetKeys } from '../gateway/environment.ts';
 import { containerOf, listSidecars } from '../services/stack.ts';
 import { hasGateway, hasStack, readStoredIfPossible, store } from '../services/store.ts';
@@ -20,15 +21,19 @@ export const sidecars: Feature = {
 
   fault(sandbox, containers) {
     if (!hasStack(sandbox)) return undefined;
-    if (readStoredIfPossible(sandbox)?.made === undefined) return 'a change of its services is unfinished';
+    if (!readStoredIfPossible(sandbox)?.settled) return 'a change of its services is unfinished';
     return hasGateway(sandbox) && !containerOf(containers, GATEWAY_NAME)?.running ? 'its gateway is down' : undefined;
   },
 
   async stopped(sandbox) {
     if (!hasStack(sandbox)) return;
-    await (await import('../services/lower.ts')).haltSidecars(sandbox, await listSidecars(sandbox));
+    const containers = await listSidecars(sandbox);
+    await (await import('../services/lower.ts')).haltSidecars(sandbox, containers);
     forgetKeys(sandbox);
-    if (readStoredIfPossible(sandbox)) store(sandbox, { finished: [] });
+    if (!readStoredIfPossible(sandbox)) return;
+    store(sandbox, { finished: [] });
+    const gateway = containerOf(containers, GATEWAY_NAME);
+    if (gateway) await deliverRules(sandbox, gateway.id);
   },
 
   async remove(sandbox) {

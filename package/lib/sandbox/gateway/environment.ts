@@ -1,9 +1,11 @@
 import { agentHosts, shieldKeys } from '../../agent-clients/shield.ts';
+import { sha256 } from '../../host/text.ts';
 import { isOnLoopback, proxyBuildArgs, readBuildProxy } from '../../image/proxy.ts';
 import { GATEWAY_NAME, GATEWAY_URL } from '../../services/names.ts';
 import { agentsOf } from '../agents.ts';
 import { LOOPBACK_NAMES, PROXY_EXCEPTIONS, PROXY_URLS } from '../environment.ts';
 import type { Occasion } from '../features/feature.ts';
+import { writableBy } from '../mounts/sources.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { hasGateway, networkOf, serviceNames } from '../services/store.ts';
 import { readPart, writePart } from './rules.ts';
@@ -22,39 +24,48 @@ export function environmentInside(sandbox: Sandbox, real: Env): Env {
   if (mode === 'none') return direct;
   const each = (names: string[], value: string) => Object.fromEntries(names.map((name) => [name, value]));
   return {
-    ...shieldKeys(sandbox.context.host, agentsOf(sandbox), direct, GATEWAY_URL).env,
+    ...shieldKeys(sandbox.context.host, agentsOf(sandbox), direct, GATEWAY_URL, writableBy(sandbox)).env,
     ...each(['http_proxy', 'https_proxy', 'HTTP_PROXY', 'HTTPS_PROXY'], GATEWAY_URL),
     ...each(PROXY_EXCEPTIONS, [...LOOPBACK_NAMES, ...near].join(',')),
     NODE_USE_ENV_PROXY: '1',
   };
 }
 
-/** Keeps, for the gateway, what a restricted sandbox does not get itself. Makes no engine call. */
+/** Keeps, for the gateway, what a restricted sandbox does not get itself. */
 export async function keepForGateway(sandbox: Sandbox, real: Env, occasion: Occasion): Promise<void> {
   if (networkOf(sandbox) !== 'restricted') return;
   const { host, reporter } = sandbox.context;
   const agents = agentsOf(sandbox);
-  const { routes, withheld } = shieldKeys(host, agents, real, GATEWAY_URL);
-  // An agent that is running keeps its key, as it would its variables, when a shell without that key enters.
-  const earlier = readPart(sandbox, 'access')?.models.filter(({ id }) => !routes.some((route) => route.id === id));
-  const models = [...routes, ...(earlier ?? [])];
-  writePart(sandbox, 'access', { models, proxy: await proxyFor(sandbox), agentHosts: agentHosts(agents, real) });
+  const { routes, withheld } = shieldKeys(host, agents, real, GATEWAY_URL, writableBy(sandbox));
+  // An agent that is running keeps its key and its proxy, as it would its variables, when a shell without them enters.
+  const earlier = readPart(sandbox, 'access');
+  const keyed = routes.filter(({ keys }) => keys.length > 0);
+  const models = [...keyed, ...(earlier?.models ?? []), ...routes].filter(
+    ({ id }, at, all) => all.findIndex((other) => other.id === id) === at,
+  );
+  writePart(sandbox, 'access', {
+    ...earlier,
+    ...(await newProxy(sandbox, earlier?.proxyStamp)),
+    models,
+    agentHosts: agentHosts(agents, real),
+  });
   if (occasion === 'command') return;
   writePart(sandbox, 'sources', await (await import('./sources.ts')).findSources(sandbox));
   if (withheld.length > 0)
     reporter.warn(`The gateway cannot stand in for these keys, so the sandbox goes without: ${withheld.join(', ')}.`);
 }
 
-/** A stopped sandbox has no agent that could still need a key. */
+/** A stopped sandbox has no agent that could still need a key or a proxy. */
 export function forgetKeys(sandbox: Sandbox): void {
   const access = readPart(sandbox, 'access');
-  if (access) writePart(sandbox, 'access', { ...access, models: [] });
+  if (access) writePart(sandbox, 'access', { agentHosts: access.agentHosts, models: [] });
 }
 
-async function proxyFor({ record, context, provider }: Sandbox) {
+async function newProxy({ record, context, provider }: Sandbox, known: string | undefined) {
   const proxy = record.flags.inheritProxy ? readBuildProxy(context.host.env) : undefined;
-  if (!proxy) return undefined;
+  const proxyStamp = sha256(JSON.stringify({ ...proxy }));
+  if (!proxy || proxyStamp === known) return {};
   const hostAlias = isOnLoopback(proxy) ? (await provider.probe()).hostAlias : undefined;
   const { HTTP_PROXY, HTTPS_PROXY, NO_PROXY } = proxyBuildArgs(proxy, hostAlias, 'the gateway');
-  return { http: HTTP_PROXY, https: HTTPS_PROXY, except: NO_PROXY };
+  return { proxy: { http: HTTP_PROXY, https: HTTPS_PROXY, except: NO_PROXY }, proxyStamp };
 }

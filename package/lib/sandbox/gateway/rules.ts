@@ -9,7 +9,7 @@ import { networkOf, readStored, serviceNames } from '../services/store.ts';
 /** The parts of the rules that are kept, each in a file of its own so that no two writers share one. */
 interface Parts {
   /** From the host's environment. It holds secrets. */
-  access: Pick<GatewayRules, 'models' | 'proxy'> & { agentHosts: string[] };
+  access: Pick<GatewayRules, 'models' | 'proxy'> & { agentHosts: string[]; proxyStamp?: string };
   /** The repository's git host and the user's package mirrors. */
   sources: string[];
   /** From `net allow`. */

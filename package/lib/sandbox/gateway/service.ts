@@ -7,7 +7,6 @@ import type { Sandbox } from '../sandbox.ts';
 import { failed } from '../services/health.ts';
 import type { Sidecar } from '../services/make.ts';
 import { stackOf } from '../services/stack.ts';
-import { deliverRules } from './deliver.ts';
 import { inGateway, PLACES } from './program.ts';
 
 const READY_MS = 60_000;
@@ -19,6 +18,8 @@ export function gatewayService({ context, record }: Sandbox): Service {
   return {
     name: GATEWAY_NAME,
     image: record.container.image,
+    // Only a restricted sandbox's gateway is let out, so another mode needs another container.
+    stamp: record.network,
     env: {},
     entrypoint: inGateway(`${PLACES.program}/main.mjs`, PLACES.rules, PLACES.log, String(GATEWAY_PORT)),
     command: [],
@@ -46,7 +47,6 @@ export function gatewayService({ context, record }: Sandbox): Service {
 
 export async function startGateway(sandbox: Sandbox, { container }: Sidecar): Promise<void> {
   const { provider, record } = sandbox;
-  await deliverRules(sandbox, container.id);
   await provider.start(container.id);
   const argv = inGateway(`${PLACES.program}/ready.mjs`, String(GATEWAY_PORT));
   if ((await stackOf(provider).exec(container.id, argv, READY_MS))?.exitCode === 0) return;

@@ -6,17 +6,18 @@ import { hasStack, readStored, store } from './store.ts';
 /** Makes the config's services those of the sandbox. Their data stays, and so do the services that were added. */
 export function adoptServices(sandbox: Sandbox, declared: readonly Service[]): void {
   if (declared.length === 0 && !hasStack(sandbox)) return;
-  const { services, added, generations, filled } = readStored(sandbox);
+  const { services, added, generations } = readStored(sandbox);
   const isDeclared = (name: string) => declared.some((service) => service.name.toLowerCase() === name.toLowerCase());
   const kept = services.filter(({ name }) => added.includes(name) && !isDeclared(name));
   // No service can have written to these, so they are copied from the repository again.
-  const stale = copiesOnly(declared).map((name) => [name, randomToken().slice(0, 6)] as const);
+  const stale = copiesOnly(services)
+    .filter((name) => copiesOnly(declared).includes(name))
+    .map((name) => [name, randomToken().slice(0, 6)] as const);
   store(sandbox, {
     services: [...declared, ...kept],
     added: kept.map(({ name }) => name),
     generations: { ...generations, ...Object.fromEntries(stale) },
-    made: undefined,
-    filled: filled.filter((name) => !/^[0-9a-f]{64}$/.test(name)),
+    settled: false,
     finished: [],
   });
 }

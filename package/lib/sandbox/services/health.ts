@@ -15,7 +15,7 @@ const LONGEST_PAUSE_MS = 2000;
 /** A service with no test counts as up if it lasts this long. */
 const SETTLE_MS = 500;
 
-function testOf({ test: [kind, ...words] = [] }: Healthcheck = {}): string[] | undefined {
+export function testOf({ test: [kind, ...words] = [] }: Healthcheck = {}): string[] | undefined {
   if (kind === 'CMD') return words;
   return kind === 'CMD-SHELL' ? ['/bin/sh', '-c', words.join(' ')] : undefined;
 }

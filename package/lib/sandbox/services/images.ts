@@ -1,9 +1,9 @@
 import { SandboxError } from '../../host/errors.ts';
 import type { ImageInfo } from '../../host/images.ts';
-import { sha256 } from '../../host/text.ts';
 import type { EnsureOptions } from '../../image/options.ts';
 import { proxyBuildArgs } from '../../image/proxy.ts';
 import { pullIfNeeded } from '../../image/pull.ts';
+import { ownVolume } from '../../services/compose-file/volume-names.ts';
 import type { Service, ServiceBuild } from '../../services/service.ts';
 
 /** Pulls or builds each service's image, and returns the services with what their images declare. */
@@ -30,20 +30,21 @@ function buildImage(name: string, tag: string, build: ServiceBuild, options: Ens
 }
 
 /** A volume with no name could not be saved, and would be lost with its container. */
-function withImageSettings(service: Service, { volumes = [], healthcheck }: ImageInfo): Service {
+function withImageSettings(service: Service, { id, volumes = [], healthcheck }: ImageInfo): Service {
   const tmpfs = [service.extra.tmpfs ?? []].flat().map((entry) => (entry as string).split(':')[0] ?? '');
   const taken = [...service.volumes.map(({ target }) => target), ...tmpfs].map(withoutLastSlash);
   const more = volumes
     .map(withoutLastSlash)
     .filter((target) => !taken.includes(target))
     .map((target) => ({
-      name: `${service.name.toLowerCase()}-${sha256(target).slice(0, 8)}`,
+      name: ownVolume(service.name, target),
       target,
       readOnly: false,
     }));
   const own = Object.entries(service.healthcheck ?? {}).filter(([, value]) => value !== undefined);
   return {
     ...service,
+    stamp: `${service.stamp} ${id}`,
     volumes: [...service.volumes, ...more],
     healthcheck: { ...healthcheck, ...Object.fromEntries(own) },
   };

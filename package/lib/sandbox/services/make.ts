@@ -8,6 +8,7 @@ import type { Service } from '../../services/service.ts';
 import { gatewayService } from '../gateway/service.ts';
 import { LABEL } from '../names.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { haltSidecars } from './lower.ts';
 import { containerOf, listSidecars, networkSpec, projectOf, serviceLabels, stackOf, volumeNames } from './stack.ts';
 import { needsGateway, networkOf, readStored, store, type Stored } from './store.ts';
 import { makeVolumes, markFilled } from './volumes.ts';
@@ -17,34 +18,33 @@ export interface Sidecar {
   container: ContainerInfo;
 }
 
-/** Brings the engine's containers in line with `wanted`, each with its files. It starts none. */
-export async function makeSidecars(sandbox: Sandbox, wanted: Stored): Promise<{ sidecars: Sidecar[]; made: string }> {
+/**
+ * Brings the engine's containers in line with `wanted`, each with its files. It starts none. Compose is not left to
+ * judge which differ: it would replace one whose image's name has moved on, and miss one whose files have changed.
+ */
+export async function makeSidecars(sandbox: Sandbox, wanted: Stored): Promise<Sidecar[]> {
   const { provider, context } = sandbox;
   const stack = stackOf(provider);
   const gateway = needsGateway(networkOf(sandbox), wanted.services) ? [gatewayService(sandbox)] : [];
   const services = [...wanted.services, ...gateway];
   const { name: network, closed } = networkSpec(sandbox);
-  const document = renderProject({
-    network,
-    closed,
-    services,
-    volumes: volumeNames(sandbox, wanted),
-    labels: (service) => serviceLabels(sandbox, service),
-    defaults: await stack.serviceDefaults(),
-  });
-  const made = sha256(document);
+  const volumes = volumeNames(sandbox, wanted);
+  const digestOf = (name: string | undefined) => {
+    const service = services.find((each) => each.name === name);
+    const mounted = service?.volumes.map((volume) => volumes[volume.name]);
+    return sha256(JSON.stringify([service, network, mounted])).slice(0, 16);
+  };
 
   let found = await listSidecars(sandbox);
-  for (const { id, labels } of found) {
-    if (!services.some(({ name }) => name === labels[LABEL.service])) await provider.remove(id);
-  }
-  if (
-    services.length > 0 &&
-    (readStored(sandbox).made !== made || services.some(({ name }) => !containerOf(found, name)))
-  ) {
-    store(sandbox, { made: undefined });
+  const stale = found.filter(({ labels }) => labels[LABEL.digest] !== digestOf(labels[LABEL.service]));
+  if (stale.length > 0 || services.some(({ name }) => !containerOf(found, name))) {
+    store(sandbox, { settled: false });
+    await haltSidecars(sandbox, stale);
+    await allFinished(stale.map(({ id }) => provider.remove(id)));
     await makeVolumes(sandbox, wanted);
-    await stack.make(projectOf(sandbox), document, context.signal);
+    const labels = (service: string) => ({ ...serviceLabels(sandbox, service), [LABEL.digest]: digestOf(service) });
+    const project = { network, closed, services, volumes, labels, defaults: await stack.serviceDefaults() };
+    if (services.length > 0) await stack.make(projectOf(sandbox), renderProject(project), context.signal);
     found = await listSidecars(sandbox);
   }
   const sidecars = services.flatMap((service) => {
@@ -52,7 +52,7 @@ export async function makeSidecars(sandbox: Sandbox, wanted: Stored): Promise<{ 
     return container ? [{ service, container }] : [];
   });
   await allFinished(sidecars.map((sidecar) => fill(sandbox, sidecar)));
-  return { sidecars, made };
+  return sidecars;
 }
 
 async function fill(sandbox: Sandbox, { service, container }: Sidecar): Promise<void> {

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { shieldKeys } from '../../agent-clients/shield.ts';
 import { resolveEnv } from '../../config/env.ts';
 import type { NetworkMode, SandboxConfig } from '../../config/settings.ts';
 import type { Repository } from '../../git/repository.ts';
@@ -6,7 +8,7 @@ import { printable, sha256 } from '../../host/text.ts';
 import { checkImageReference } from '../../image/reference.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { checkAllowEntry } from '../../services/allow-list.ts';
-import { checkServiceName } from '../../services/names.ts';
+import { checkServiceName, GATEWAY_URL } from '../../services/names.ts';
 import type { Service } from '../../services/service.ts';
 import type { Context } from '../context.ts';
 import { LABEL } from '../names.ts';
@@ -31,14 +33,28 @@ export async function planSidecars(
   if (compose === undefined && Object.keys(settings.services).length === 0) return { network: mode, services: [] };
 
   const { readServices } = await import('../../services/declared.ts');
-  const variables = resolveEnv(settings.env, host.env).values;
+  const { values } = resolveEnv(settings.env, host.env);
+  // An agent can usually read what its services hold.
+  const variables = mode === 'restricted' ? shieldKeys(host, [], values, GATEWAY_URL).env : values;
   const declared = await readServices({ root, compose, services: settings.services, variables });
   for (const warning of declared.warnings) reporter.warn(warning);
   const builtAs = (name: string) => `ai-sandbox-service:${sha256(`${commonDir}\0${name}`).slice(0, 12)}`;
-  const services = declared.services.map((each) => (each.build ? { ...each, image: builtAs(each.name) } : each));
+  const services = declared.services.map((each) => ({
+    ...each,
+    image: each.build ? builtAs(each.name) : each.image,
+    stamp: stampOf(each),
+  }));
   checkServices(services, 'The config');
   return { network: mode, services };
 }
+
+const stampOf = ({ files, build }: Service): string => {
+  const sources = [
+    ...files.flatMap((file) => ('source' in file ? [file.source] : [])),
+    ...(build ? [build.dockerfile] : []),
+  ];
+  return sha256(sources.map((path) => sha256(readFileSync(path))).join()).slice(0, 16);
+};
 
 export function checkServices(services: readonly Service[], origin: string): void {
   for (const { name, image = '', aliases } of services) {

@@ -1,5 +1,6 @@
 import { allFinished } from '../../host/errors.ts';
 import { GATEWAY_NAME } from '../../services/names.ts';
+import { deliverRules } from '../gateway/deliver.ts';
 import { startGateway, waitForMcp } from '../gateway/service.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { waitFor } from './health.ts';
@@ -14,6 +15,9 @@ export async function prepareNetwork(sandbox: Sandbox): Promise<void> {
   const stack = stackOf(sandbox.provider);
   const [network, labels] = [networkSpec(sandbox), ownLabels(sandbox)];
   if (!(await stack.networks(labels)).includes(network.name)) await stack.addNetwork(network, labels);
+  const { image, baseImage, dockerfile } = sandbox.settings;
+  if (network.closed)
+    await stack.seal(network.name, sandbox.record.container.image, !(image ?? baseImage ?? dockerfile));
 }
 
 const checkStored = ({ record }: Sandbox, { services }: Stored) =>
@@ -26,10 +30,13 @@ const checkStored = ({ record }: Sandbox, { services }: Stored) =>
 export async function raiseServices(sandbox: Sandbox, change?: Partial<Stored>): Promise<void> {
   const wanted = { ...readStored(sandbox), ...change };
   checkStored(sandbox, wanted);
-  const { sidecars, made } = await makeSidecars(sandbox, wanted);
-  if (!change) store(sandbox, { made });
+  if (change) store(sandbox, { settled: false });
+  const sidecars = await makeSidecars(sandbox, wanted);
+  if (!change) store(sandbox, { settled: true });
+  const gateway = sidecars.find(({ service }) => service.name === GATEWAY_NAME);
+  if (gateway) await deliverRules(sandbox, gateway.container.id);
   await startSidecars(sandbox, sidecars);
-  if (change) store(sandbox, { ...change, made });
+  if (change) store(sandbox, { ...change, settled: true });
 }
 
 /** Each starts as soon as those that it depends on are as it needs them. */

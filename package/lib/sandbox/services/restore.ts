@@ -4,12 +4,13 @@ import { messageOf, SandboxError } from '../../host/errors.ts';
 import { lstat, randomToken } from '../../host/files.ts';
 import { revive } from '../recovery.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { testOf } from './health.ts';
 import { raiseServices } from './raise.ts';
 import { checksum, damaged, readSnapshot, snapshotFolder } from './snapshot-files.ts';
-import { dataVolumes, pauseWriters } from './snapshot.ts';
+import { dataVolumes, pauseWriters, saveVolumes } from './snapshot.ts';
 import { ownLabels, stackOf, volumeStem } from './stack.ts';
 import { readStored } from './store.ts';
-import { HELD, markFilled, removeOtherGenerations, withHolder } from './volumes.ts';
+import { removeOtherGenerations, unpackInto } from './volumes.ts';
 
 /** Fills new volumes, and gives up the present ones only when the services are healthy on those. Returns their names. */
 export function restoreSnapshot(sandbox: Sandbox, name: string): Promise<string[]> {
@@ -24,6 +25,7 @@ export function restoreSnapshot(sandbox: Sandbox, name: string): Promise<string[
       const fresh = each((volume) => volumeStem(sandbox, volume) + generation);
       await reporter.task(`Restore ${name}`, () => fill(sandbox, fresh, folder));
       await pauseWriters(sandbox);
+      await keepIfUntested(sandbox, name);
       await raiseServices(sandbox, { generations: { ...readStored(sandbox).generations, ...each(() => generation) } });
     } catch (error) {
       await raiseServices(sandbox.uninterrupted()).catch((failure: unknown) => reporter.warn(messageOf(failure)));
@@ -75,11 +77,21 @@ async function volumesToRestore(sandbox: Sandbox, name: string, folder: string):
 }
 
 async function fill(sandbox: Sandbox, volumes: Record<string, string>, folder: string): Promise<void> {
-  const stack = stackOf(sandbox.provider);
-  for (const name of Object.values(volumes)) await stack.addVolume(name, ownLabels(sandbox));
-  await withHolder(sandbox, volumes, async (holder) => {
-    for (const volume of Object.keys(volumes))
-      await stack.copyIn(holder, HELD, createReadStream(join(folder, `${volume}.tar`)), sandbox.context.signal);
-  });
-  markFilled(sandbox, Object.values(volumes));
+  for (const [name, onEngine] of Object.entries(volumes)) {
+    await stackOf(sandbox.provider).addVolume(onEngine, ownLabels(sandbox));
+    await unpackInto(sandbox, onEngine, createReadStream(join(folder, `${name}.tar`)));
+  }
+}
+
+/** With no health test we cannot tell that a service has accepted the data, so the present data is saved first. */
+async function keepIfUntested(sandbox: Sandbox, restoring: string): Promise<void> {
+  const untested = readStored(sandbox).services.find(
+    ({ volumes, healthcheck }) => volumes.length > 0 && !testOf(healthcheck),
+  );
+  const name = `before-restore-${sandbox.record.id}`;
+  if (!untested || name === restoring) return;
+  await saveVolumes(sandbox, name);
+  sandbox.context.reporter.info(
+    `${untested.name} has no health test, so the present data is kept as the snapshot ${name}.`,
+  );
 }

@@ -17,15 +17,23 @@ export interface Stored {
   added: string[];
   /** Ends the engine's name for a volume. A restore fills a new one, and changes this only once that works. */
   generations: Record<string, string>;
-  /** A digest of the document that the containers were made from. Missing while they are being changed. */
-  made?: string | undefined;
+  /** False while the containers are being changed. */
+  settled: boolean;
   /** The containers and volumes that have been given their files. */
   filled: string[];
   /** The containers that did a job and ended, since the sandbox last started. */
   finished: string[];
 }
 
-const EMPTY: Stored = { version: VERSION, services: [], added: [], generations: {}, filled: [], finished: [] };
+const EMPTY: Stored = {
+  version: VERSION,
+  services: [],
+  added: [],
+  generations: {},
+  settled: false,
+  filled: [],
+  finished: [],
+};
 
 const pathOf = ({ paths }: Sandbox) => join(paths.state, 'services.json');
 
@@ -44,7 +52,7 @@ export function readStored(sandbox: Sandbox): Stored {
   }
   if (Array.isArray(stored?.services)) return { ...EMPTY, ...stored };
   throw new SandboxError('SERVICES_DAMAGED', `The list of services ${pathOf(sandbox)} is damaged.`, {
-    next: `Restore the file, or delete it and run: ai sandbox start --recreate ${sandbox.ref}`,
+    next: `Restore the file. The sandbox can still be stopped, and removed with the services' data: ai sandbox rm ${sandbox.ref}`,
   });
 }
 

@@ -1,43 +1,55 @@
+import { closeSync, openSync } from 'node:fs';
+import type { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
 import { allFinished } from '../../host/errors.ts';
+import { attempt, programFailed, start } from '../../host/process.ts';
 import { packFolder } from '../../services/archive.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { ownLabels, serviceLabels, stackOf, volumeNames, volumeStem } from './stack.ts';
 import { readStored, store, type Stored } from './store.ts';
 
-/** Where a holder has the volumes, each under its own name. */
-export const HELD = '/volumes';
-/** No service can be called this. */
-export const HOLDER = '_holder';
+/** No service can be called this, so one that a kill leaves is removed as a stray. */
+const JOB = '_volume';
 
-/** Runs `work` on a container that has these volumes, given by their own names and the engine's. */
-export async function withHolder<T>(
-  sandbox: Sandbox,
-  volumes: Record<string, string>,
-  work: (holder: string) => Promise<T>,
-): Promise<T> {
-  const { provider, record } = sandbox;
-  const mounts = Object.entries(volumes).map(([key, name]) => ({ name, target: `${HELD}/${key}` }));
-  const holder = await stackOf(provider).addHolder(record.container.image, mounts, serviceLabels(sandbox, HOLDER));
+const tarCommand = (sandbox: Sandbox, volume: string, mode: '-c' | '-xp') =>
+  stackOf(sandbox.provider).volumeCommand(volume, {
+    image: sandbox.record.container.image,
+    argv: ['tar', mode, '--numeric-owner', '-f', '-', '-C', '/volume', ...(mode === '-c' ? ['.'] : [])],
+    stdin: mode !== '-c',
+    labels: serviceLabels(sandbox, JOB),
+  });
+
+export async function unpackInto(sandbox: Sandbox, volume: string, input: Readable): Promise<void> {
+  const result = await attempt(await tarCommand(sandbox, volume, '-xp'), { input, signal: sandbox.context.signal });
+  if (result.exitCode !== 0) throw programFailed('Filling a volume', result);
+  markFilled(sandbox, [volume]);
+}
+
+export async function packInto(sandbox: Sandbox, volume: string, file: string): Promise<void> {
+  const command = await tarCommand(sandbox, volume, '-c');
+  const descriptor = openSync(file, 'wx', 0o600);
   try {
-    return await work(holder);
+    const child = start(command, ['ignore', descriptor, 'pipe'], { signal: sandbox.context.signal });
+    const [ending, stderr] = await Promise.all([child.ended, text(child.stderr as Readable)]);
+    if (ending.exitCode !== 0) throw programFailed('Copying a volume', { ...ending, stdout: '', stderr });
   } finally {
-    await provider.remove(holder);
+    closeSync(descriptor);
   }
 }
 
-/** Makes the volumes that are missing, and copies the repository's folders into those that stand for one. */
+/** Makes the volumes that are missing. Only a new one gets a folder of the repository: any other may hold data. */
 export async function makeVolumes(sandbox: Sandbox, wanted: Stored): Promise<void> {
-  const stack = stackOf(sandbox.provider);
-  const names = volumeNames(sandbox, wanted);
-  await allFinished(Object.values(names).map((name) => stack.addVolume(name, ownLabels(sandbox))));
-  for (const { name, seed } of wanted.services.flatMap(({ volumes }) => volumes)) {
-    const volume = names[name] ?? '';
-    if (!seed || readStored(sandbox).filled.includes(volume)) continue;
-    await withHolder(sandbox, { [name]: volume }, (holder) =>
-      stack.copyIn(holder, HELD, packFolder(seed, name), sandbox.context.signal),
-    );
-    markFilled(sandbox, [volume]);
-  }
+  const { filled } = readStored(sandbox);
+  const mounts = wanted.services.flatMap(({ volumes }) => volumes);
+  await allFinished(
+    Object.entries(volumeNames(sandbox, wanted)).map(async ([name, volume]) => {
+      await stackOf(sandbox.provider).addVolume(volume, ownLabels(sandbox));
+      if (filled.includes(volume)) return;
+      const seed = mounts.find((mount) => mount.name === name && mount.seed)?.seed;
+      if (seed) await unpackInto(sandbox, volume, packFolder(seed));
+      else markFilled(sandbox, [volume]);
+    }),
+  );
 }
 
 export const markFilled = (sandbox: Sandbox, names: readonly string[]): void =>

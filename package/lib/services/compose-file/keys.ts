@@ -153,5 +153,7 @@ function readUlimit(value: Value): unknown {
 
 function readSysctl(name: string, value: Value): string {
   if (!SYSCTL.test(name)) throw refused(value, 'it is not known to stay within the container');
+  if (name.endsWith('disable_ipv6') && value.text() !== '1')
+    throw refused(value, 'a link-local address would reach the host');
   return value.text();
 }
