@@ -9,6 +9,7 @@ import { seal } from './seal.ts';
 
 /** An internal bridge still has an address of the host's, where every server on 0.0.0.0 answers. This one has none. */
 const CLOSED = ['--internal', '--opt=com.docker.network.bridge.inhibit_ipv4=true', '--ipv6=false'];
+const VOLUME_JOB = ['--rm', '--init', '--network=none', '--pull=never', '--user=0:0', '--log-driver=none'];
 const NO_ADDRESSES = /non-overlapping IPv4 address pool|address pools have been fully subnetted|find free subnet/i;
 const JOINED = /already exists in network|already (?:attached|connected)/i;
 
@@ -74,7 +75,7 @@ export function engineStack(
       client.command([
         'run',
         ...(await runFlags()),
-        ...['--rm', '--init', '--network=none', '--pull=never', '--user=0:0', '--log-driver=none'],
+        ...VOLUME_JOB,
         ...(stdin ? ['--interactive'] : []),
         ...pairFlags('--label', labels),
         `--volume=${volume}:/volume`,
