@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { sharedWorld } from '../../support/world.ts';
-import { fetchInside, NOTHING, onEngine, probe, stateFiles } from './support.ts';
+import { fetchInside, NOTHING, onEngine, probe, stateFiles, untilResolves } from './support.ts';
 
 const world = sharedWorld();
 const BINARY = Buffer.concat([Buffer.from(Array.from({ length: 256 }, (_, byte) => byte)), randomBytes(100_000)]);
@@ -48,6 +48,7 @@ test("the host's proxies and keys do not", async () => {
 
 test('a service is added, listed, read and removed', async () => {
   expectSuccess(await services('add', 'a', 'more', probe.image, '--env', 'ADDED=$yes', '--', ...probe.command));
+  await untilResolves(world, 'a', 'more');
   await expect.poll(() => askedJson('more:8000/env')).toMatchObject({ ADDED: '$yes' });
   expect((await services('ls', 'a')).stdout).toMatch(/more.*running/);
   expect((await services('logs', 'a', 'more')).stdout).toContain('probe listens');

@@ -5,7 +5,7 @@ import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { startForward } from '../../support/forward.ts';
 import { postgresService, providePostgres, query } from '../../support/postgres.ts';
 import { sharedWorld } from '../../support/world.ts';
-import { NOTHING, onEngine, stateFiles } from './support.ts';
+import { NOTHING, onEngine, stateFiles, untilResolves } from './support.ts';
 
 // One story: each test goes on from the last.
 const world = sharedWorld();
@@ -14,7 +14,12 @@ const SEED = "it's $HOME EOF";
 
 const items = (ref: string, host?: string) =>
   query(world, ref, "select replace(name, E'\\n', ' ') from items order by 1", host);
-const services = (...args: string[]) => world.ai(['services', ...args]);
+
+async function services(command: string, ref: string, ...args: string[]) {
+  const result = await world.ai(['services', command, ref, ...args]);
+  await untilResolves(world, ref, 'db');
+  return result;
+}
 
 beforeAll(async () => {
   await providePostgres(world);
@@ -41,7 +46,7 @@ test('forward serves the database to psql on the host, and names a service that 
 
 test('a snapshot brings a dropped table back, in either sandbox', async () => {
   expectSuccess(await services('snapshot', 'a', 'full'));
-  expect((await services('snapshots', 'b')).stdout).toContain('full');
+  expect((await world.ai(['services', 'snapshots', 'b'])).stdout).toContain('full');
   for (const ref of ['a', 'b']) {
     await query(world, ref, 'drop table items');
     await expect(items(ref)).rejects.toThrow('does not exist');
