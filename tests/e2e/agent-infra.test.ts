@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { building } from '../support/engine.ts';
 import { sharedWorld } from '../support/world.ts';
 
 const world = sharedWorld();
@@ -61,7 +62,7 @@ beforeAll(async () => {
   world.write(join(world.home, '.memo/live'), 'live\n');
   for (const path of theirs) world.write(join(world.stateRoot, path), 'theirs');
   await world.json(['trust', '--yes']);
-  created = await world.ai(['create', TASK]);
+  created = await world.ai(['create', TASK, ...building.flags], { env: building.env });
 });
 
 test('a task id and its short id name the branch, and other digits are a branch', async () => {
