@@ -4,13 +4,16 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 const ALL = ['tests/e2e/**/*.test.ts'];
 const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
-/** What every provider must pass. */
+const REMOTE = ['ssh', 'kubernetes', 'modal'];
+const REMOTE_ONLY = `tests/e2e/{${REMOTE.join()}}/**`;
+/** What Podman runs under `npm test`. */
 const CONTRACT = [
+  'tests/e2e/contract/*.test.ts',
   'tests/e2e/{agents,exec,life-cycle,remove,secrets,git/rescue,services/postgres}.test.ts',
   PODMAN_ONLY,
 ];
 
-const { DOCKER_HOST, TEST_PODMAN, TEST_SEED, TEST_FULL } = process.env;
+const { DOCKER_HOST, TEST_NETNS, TEST_PODMAN, TEST_SEED, TEST_FULL } = process.env;
 const hasOnlyPodman = TEST_PODMAN && !DOCKER_HOST;
 const isSample = TEST_SEED && !TEST_FULL;
 
@@ -24,6 +27,15 @@ const endToEnd = (name, engine, files) => ({
     testTimeout: 5 * MINUTE,
     hookTimeout: 5 * MINUTE,
     expect: { poll: { timeout: MINUTE / 2, interval: 100 } },
+  },
+});
+
+/** A remote provider runs the contract suite and its own tests, on servers beside the test engine. */
+const remote = (name) => ({
+  test: {
+    ...endToEnd(name, 'docker', { include: [`tests/e2e/{contract,${name}}/*.test.ts`] }).test,
+    env: { TEST_ENGINE: 'docker', TEST_PROVIDER: name },
+    globalSetup: `tests/support/providers/${name}-setup.ts`,
   },
 });
 
@@ -42,8 +54,9 @@ export default defineConfig({
           expect: { poll: { timeout: 10_000 } },
         },
       },
-      ...(hasOnlyPodman ? [] : [endToEnd('e2e', 'docker', { include: ALL, exclude: [PODMAN_ONLY] })]),
-      ...(TEST_PODMAN ? [endToEnd('podman', 'podman', { include: isSample && !hasOnlyPodman ? CONTRACT : ALL })] : []),
+      ...(hasOnlyPodman ? [] : [endToEnd('e2e', 'docker', { include: ALL, exclude: [PODMAN_ONLY, REMOTE_ONLY] })]),
+      ...(TEST_PODMAN ? [endToEnd('podman', 'podman', { include: isSample && !hasOnlyPodman ? CONTRACT : ALL, exclude: [REMOTE_ONLY] })] : []),
+      ...(TEST_NETNS ? REMOTE.map(remote) : []),
     ],
   },
 });

@@ -15,6 +15,13 @@ export async function setup({ name }: TestProject): Promise<void> {
   );
 }
 
+/** The managed image's tag. It is built on the test engine if it is not there. */
+export async function managedImage(): Promise<string> {
+  let tag = '';
+  await withImage('docker', (_, image) => (tag = image));
+  return tag;
+}
+
 async function withImage(program: EngineProgram, use?: (world: World, image: string) => unknown): Promise<void> {
   const world = new World(program);
   try {

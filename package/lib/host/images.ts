@@ -16,6 +16,8 @@ export interface ImageInfo {
   labels: Record<string, string>;
   /** All its names, as the engine spells them. */
   tags: string[];
+  /** Such as `linux/amd64`, as the engine spells it. */
+  platform?: string;
   /** The paths that it declares as volumes. */
   volumes?: string[];
   healthcheck?: Healthcheck | undefined;

@@ -1,6 +1,9 @@
 import type { ImageStore } from '../host/images.ts';
 import type { Argv } from '../host/process.ts';
+import type { RemoteSettings } from '../host/remote-settings.ts';
 import type { Reporter } from '../host/reporter.ts';
+import type { EngineClient } from './engine-cli/client.ts';
+import type { RemoteProvider } from './remote.ts';
 import type { NetworkSpec, Stack } from './stack.ts';
 
 export interface Ids {
@@ -15,7 +18,19 @@ export interface VmSize {
   disk?: number | undefined;
 }
 
-export interface ProviderSettings {
+export const MODES = ['container', 'vm'] as const;
+export type Mode = (typeof MODES)[number];
+
+/** All that it takes to get back to where a remote sandbox runs. The record keeps it, so it holds no secret. */
+export type Place = Record<string, string>;
+
+export interface ProviderSettings extends Partial<RemoteSettings> {
+  /** Left out, the provider's default. */
+  mode?: Mode | undefined;
+  /** Given for a sandbox that exists, and then the only setting that counts. */
+  place?: Place | undefined;
+  /** For a new sandbox: the name and the size of a machine of its own. */
+  machine?: ({ name: string } & Limits) | undefined;
   /** The provider's own name for the way that its engine is reached. Left out, it finds one. */
   engine?: string | undefined;
   vm?: VmSize | undefined;
@@ -31,6 +46,9 @@ export interface EngineFacts {
   ids: Ids;
   /** The name by which a container reaches the host's loopback, on engines that have one. */
   hostAlias: string | undefined;
+  /** A remote provider gives both. */
+  platform?: string | undefined;
+  place?: Place | undefined;
 }
 
 export interface Mount {
@@ -71,6 +89,10 @@ export interface ContainerSpec {
   volumes?: Volume[];
   tmpfs?: Tmpfs[];
   limits: Limits;
+  /** On a remote provider, the folders that must outlast a stop. None lies in another. */
+  kept?: string[] | undefined;
+  /** Its command ends by itself after this long. */
+  lifetimeMs?: number | undefined;
   /** Left out, the engine's ordinary one. `alias` is the container's name there. */
   network?: 'none' | (NetworkSpec & { alias: string }) | undefined;
 }
@@ -79,6 +101,8 @@ export interface ContainerInfo {
   id: string;
   name: string;
   running: boolean;
+  /** Its compute went without being stopped. Its files are kept. */
+  vanished?: boolean;
   labels: Record<string, string>;
 }
 
@@ -95,18 +119,17 @@ export interface ExecRequest {
  * Where sandboxes run. Every method throws an error that starts with ENGINE_ (MISSING, DOWN, DENIED), and names the
  * fix, when the engine itself cannot be used.
  */
-export interface Provider {
+export interface BaseProvider {
   readonly id: string;
-  readonly images: ImageStore;
+  /** Left out, `container`. */
+  readonly mode?: Mode;
   readonly stack?: Stack;
   /** With a reporter it may start the engine's virtual machine. Without one it changes nothing. */
   probe(reporter?: Reporter): Promise<EngineFacts>;
   /** Makes and starts a container. `warnings` are limits that the engine could not apply. */
   createContainer(spec: ContainerSpec): Promise<{ id: string; warnings: string[] }>;
-  /** Runs a container to its end as root, with no network, and removes it. */
-  runOnce(spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'>): Promise<void>;
   /** The containers, running or not, that carry all of these labels. One call. */
-  list(labels: Record<string, string>): Promise<ContainerInfo[]>;
+  list(labels: Record<string, string>, signal?: AbortSignal): Promise<ContainerInfo[]>;
   /** The host command that runs `request` in the container. */
   execCommand(container: string, request: ExecRequest): Argv;
   start(container: string): Promise<void>;
@@ -116,9 +139,21 @@ export interface Provider {
   remove(container: string): Promise<void>;
   /** One that is gone counts as removed. Returns false if a container still uses it. */
   removeVolume(name: string): Promise<boolean>;
-  rename(container: string, name: string): Promise<void>;
-  /** The id of the image that it was made from. The image's name may have moved on since. */
-  imageOf(container: string): Promise<string>;
   /** The last lines that the main process printed. */
   logs(container: string): Promise<string>;
 }
+
+/** One whose containers mount this machine's folders. */
+export interface LocalProvider extends BaseProvider {
+  readonly remote?: false;
+  readonly images: ImageStore;
+  /** Runs a container to its end as root, with no network, and removes it. */
+  runOnce(spec: Pick<ContainerSpec, 'image' | 'command' | 'mounts'>): Promise<void>;
+  rename(container: string, name: string): Promise<void>;
+  /** The id of the image that it was made from. The image's name may have moved on since. */
+  imageOf(container: string): Promise<string>;
+  /** Its command line, for sending its images elsewhere. */
+  readonly client: EngineClient;
+}
+
+export type Provider = LocalProvider | RemoteProvider;

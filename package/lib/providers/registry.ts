@@ -3,22 +3,43 @@ import type { Host } from '../host/paths.ts';
 import { didYouMean } from '../host/text.ts';
 import { dockerProvider } from './docker/docker.ts';
 import { podmanProvider } from './podman/podman.ts';
-import type { Provider, ProviderSettings } from './provider.ts';
+import { MODES, type Mode, type Provider, type ProviderSettings } from './provider.ts';
 
-const PROVIDERS = new Map<string, (host: Host, settings: ProviderSettings) => Provider>([
-  ['docker', dockerProvider],
-  ['podman', podmanProvider],
+export type ProviderFactory = (host: Host, settings: ProviderSettings) => Provider;
+
+/** A provider has the modes that it has a factory for. */
+export type Registration = { [Name in Mode]?: ProviderFactory };
+
+// oxfmt-ignore
+const PROVIDERS = new Map<string, Registration>([
+  ['docker', { container: dockerProvider }],
+  ['podman', { container: podmanProvider }],
 ]);
 
 export const PROVIDER_IDS: readonly string[] = [...PROVIDERS.keys()];
 
 export const DEFAULT_CHAIN: readonly string[] = ['docker', 'podman'];
 
-export function getProvider(id: string, host: Host, settings: ProviderSettings = {}): Provider {
-  const create = PROVIDERS.get(id);
-  if (create) return create(host, settings);
+export function addProvider(id: string, registration: Registration): void {
+  if (PROVIDERS.has(id)) throw new SandboxError('BAD_PLUGIN', `There is a provider named ${id} already.`);
+  PROVIDERS.set(id, registration);
+}
+
+/** The provider's modes, the default first. */
+export function modesOf(id: string): Mode[] {
+  const registration = PROVIDERS.get(id);
+  if (registration) return MODES.filter((mode) => registration[mode]);
   const known = [...PROVIDERS.keys()];
   throw new SandboxError('UNKNOWN_PROVIDER', `There is no provider named ${id}.${didYouMean(id, known)}`, {
     next: `Use one of: ${known.join(', ')}`,
+  });
+}
+
+export function getProvider(id: string, host: Host, settings: ProviderSettings = {}): Provider {
+  const modes = modesOf(id);
+  const create = PROVIDERS.get(id)?.[settings.mode ?? modes[0] ?? 'container'];
+  if (create) return create(host, settings);
+  throw new SandboxError('PROVIDER_CANNOT', `The ${id} provider has no ${settings.mode} mode.`, {
+    next: `Use --mode ${modes[0]}, or another provider.`,
   });
 }

@@ -3,18 +3,19 @@ import { containerCommands } from '../engine-cli/containers.ts';
 import { imageStore } from '../engine-cli/images.ts';
 import { createContainer, runOnce } from '../engine-cli/run.ts';
 import { engineStack } from '../engine-cli/stack.ts';
-import type { Provider, ProviderSettings } from '../provider.ts';
+import type { LocalProvider, ProviderSettings } from '../provider.ts';
 import { dockerClient } from './client.ts';
 import { dockerCompose } from './compose.ts';
 import { connect } from './connect.ts';
 import { ambient, engineNamed } from './engines/engines.ts';
 import { injectedProxyVariables } from './proxies.ts';
 
-export function dockerProvider(host: Host, settings: ProviderSettings = {}): Provider {
+export function dockerProvider(host: Host, settings: ProviderSettings = {}): LocalProvider {
   let engine = settings.engine ? engineNamed(host, settings.engine) : ambient;
   const client = dockerClient(host, undefined, () => engine);
   return {
     id: 'docker',
+    client,
     images: imageStore(client),
     stack: engineStack(client, dockerCompose(host, client)),
     async probe(reporter) {

@@ -2,12 +2,12 @@ import { INSIDE } from '../../host/paths.ts';
 import { programFailed } from '../../host/process.ts';
 import { redact } from '../../host/redact.ts';
 import { nonEmptyLines } from '../../host/text.ts';
-import type { ContainerInfo, Provider } from '../provider.ts';
+import type { ContainerInfo, LocalProvider } from '../provider.ts';
 import { type EngineClient, pairFlags, SLOW_MS } from './client.ts';
 import { userFlag } from './run-args.ts';
 
 export type ContainerCommands = Pick<
-  Provider,
+  LocalProvider,
   'list' | 'execCommand' | 'start' | 'stop' | 'remove' | 'removeVolume' | 'rename' | 'imageOf' | 'logs'
 >;
 
@@ -26,7 +26,7 @@ export function containerCommands(client: EngineClient): ContainerCommands {
   }
 
   return {
-    list: (labels) => list(client, labels),
+    list: (labels, signal) => list(client, labels, signal),
     execCommand: (container, { argv, user, env, stdin, tty }) =>
       client.command([
         'exec',
@@ -67,11 +67,11 @@ export function containerCommands(client: EngineClient): ContainerCommands {
 export const labelFilters = (labels: Record<string, string>): string[] =>
   Object.entries(labels).map(([key, value]) => `--filter=label=${key}=${value}`);
 
-async function list(client: EngineClient, wanted: Record<string, string>): Promise<ContainerInfo[]> {
+async function list(client: EngineClient, wanted: Record<string, string>, signal?: AbortSignal): Promise<ContainerInfo[]> {
   const keys = [...new Set([...REPORTED_LABELS, ...Object.keys(wanted)])];
   const fields = ['.ID', '.Names', '.State', ...keys.map((key) => `(.Label ${JSON.stringify(key)})`)];
   const format = `[${fields.map((field) => `{{json ${field}}}`).join(',')}]`;
-  const rows = await client.run(['ps', '--all', '--no-trunc', ...labelFilters(wanted), '--format', format]);
+  const rows = await client.run(['ps', '--all', '--no-trunc', ...labelFilters(wanted), '--format', format], { signal });
   return nonEmptyLines(rows).map((row) => {
     const [id, names, state, ...values] = JSON.parse(row) as [string, string, string, ...string[]];
     const labels = keys.map((key, index) => [key, values[index] ?? ''] as const).filter(([, value]) => value);

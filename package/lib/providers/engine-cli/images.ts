@@ -6,6 +6,9 @@ import { type EngineClient, engineSaid, nameFlags, NO_TIME_LIMIT, pairFlags, SLO
 
 interface InspectedImage {
   Id: string;
+  Os?: string;
+  Architecture?: string;
+  Variant?: string;
   RepoTags?: string[] | null;
   Config?: { Labels?: Record<string, string> | null; Volumes?: object | null; Healthcheck?: InspectedTest } | null;
   /** Where Podman has it. */
@@ -54,6 +57,9 @@ export function imageStore(client: EngineClient): ImageStore {
       if (result.exitCode !== 0) throw programFailed(`${client.program} image inspect`, result);
       const {
         Id,
+        Os,
+        Architecture,
+        Variant,
         RepoTags,
         Config,
         Healthcheck: test = Config?.Healthcheck,
@@ -62,6 +68,7 @@ export function imageStore(client: EngineClient): ImageStore {
         id: Id,
         labels: Config?.Labels ?? {},
         tags: RepoTags ?? [],
+        ...(Architecture && { platform: [Os, Architecture, Variant].filter(Boolean).join('/') }),
         ...(Config?.Volumes && { volumes: Object.keys(Config.Volumes) }),
         ...(test && { healthcheck: healthcheckOf(test) }),
       };

@@ -12,8 +12,8 @@ export function podmanContainers(client: EngineClient): ContainerCommands {
   const shared = containerCommands(client);
   return {
     ...shared,
-    async list(labels) {
-      const json = await client.run(['ps', '--all', ...labelFilters(labels), '--format=json']);
+    async list(labels, signal) {
+      const json = await client.run(['ps', '--all', ...labelFilters(labels), '--format=json'], { signal });
       return (JSON.parse(json) as Listed[]).map(({ Id, Names, State, Labels }) => ({
         id: Id,
         name: Names[0] ?? Id,

@@ -1,6 +1,6 @@
 import type { Host } from '../../host/paths.ts';
 import { engineStack } from '../engine-cli/stack.ts';
-import type { Provider } from '../provider.ts';
+import type { LocalProvider } from '../provider.ts';
 import { podmanClient } from './client.ts';
 import { podmanCompose } from './compose.ts';
 import { podmanContainers } from './containers.ts';
@@ -12,12 +12,13 @@ import { createContainer, runOnce } from './run.ts';
 const SLOW_STORAGE = `Podman uses the vfs storage driver, so a build is slow and can take tens of GB. To change that, which deletes all your Podman images and containers, run:
 podman system reset && mkdir -p ~/.config/containers && printf '[storage]\\ndriver = "overlay"\\n' > ~/.config/containers/storage.conf`;
 
-export function podmanProvider(host: Host): Provider {
+export function podmanProvider(host: Host): LocalProvider {
   const client = podmanClient(host);
   let known: PodmanInfo | undefined;
   const info = async () => (known ??= await readInfo(client));
   return {
     id: 'podman',
+    client,
     images: podmanImages(client, info),
     stack: {
       ...engineStack(client, podmanCompose(host, client, info), async () => machineFlags(await info())),
