@@ -5,6 +5,7 @@ import { invalidConfig, keyPath } from './errors.ts';
 import { isObject } from './fields.ts';
 import { parseJsonc } from './jsonc.ts';
 import { decodeText, readSmallFile } from './read.ts';
+import { kubernetesSchema, modalSchema, sshSchema } from './remote.ts';
 import { configSchema, networkSchema, sandboxSchema, type AgentClients, type SandboxSettings } from './schema.ts';
 import { healthcheckSchema, mcpSchema, serviceSchema } from './services.ts';
 
@@ -68,7 +69,7 @@ function checkSandboxKeys(file: string, sandbox: Record<string, unknown>): strin
 }
 
 /** Nothing here is ignored: a sandbox would run without a limit or a service that the user believes it has. */
-function checkSectionKeys(file: string, { network, services }: Record<string, unknown>): void {
+function checkSectionKeys(file: string, { network, services, ssh, kubernetes, modal }: Record<string, unknown>): void {
   const check = (place: string, content: unknown, { entries }: { entries: object }) => {
     const known = Object.keys(entries);
     const key = Object.keys(isObject(content) ? content : {}).find((name) => !known.includes(name));
@@ -78,6 +79,9 @@ function checkSectionKeys(file: string, { network, services }: Record<string, un
     throw invalidConfig(file, `${printable(`sandbox.${place}.${key}`)} is not a setting. ${hint}`);
   };
   check('network', network, networkSchema);
+  check('ssh', ssh, sshSchema);
+  check('kubernetes', kubernetes, kubernetesSchema);
+  check('modal', modal, modalSchema);
   for (const [name, service] of Object.entries(isObject(services) ? services : {})) {
     if (!isObject(service)) continue;
     check(`services.${name}`, service, serviceSchema);

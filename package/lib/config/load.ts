@@ -3,7 +3,14 @@ import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
 import { invalidConfig } from './errors.ts';
 import { type Layer, readLayer } from './layer.ts';
-import { composeRequest, hostRequests, networkRequests, type TrustRequest, trustRequests } from './requests.ts';
+import {
+  composeRequest,
+  hostRequests,
+  networkRequests,
+  remoteRequests,
+  type TrustRequest,
+  trustRequests,
+} from './requests.ts';
 import type { SandboxSettings } from './schema.ts';
 import { mergeSettings, type Runtime, type SandboxConfig } from './settings.ts';
 
@@ -18,7 +25,7 @@ export interface Config {
   requests: TrustRequest[];
 }
 
-const USER_ONLY_KEYS = ['proxy', 'registryAuth'] as const satisfies (keyof SandboxSettings)[];
+const USER_ONLY_KEYS = ['proxy', 'registryAuth', 'plugins'] as const satisfies (keyof SandboxSettings)[];
 
 /** The user's settings with the repository's on top. Neither file has to exist. */
 export function loadConfig(host: Host, repoRoot: string | undefined): Config {
@@ -47,6 +54,7 @@ function readRepositoryLayer({ home }: Host, repoRoot: string, user: Layer) {
     requests: [
       ...trustRequests(layer.sandbox, repoRoot),
       ...hostRequests(layer.sandbox, user.sandbox, repoRoot, home),
+      ...remoteRequests(layer.sandbox),
       ...networkRequests(layer.sandbox, user.sandbox),
       // Whoever names the file, the repository wrote it.
       ...(compose ? [composeRequest(compose, repoRoot)] : []),

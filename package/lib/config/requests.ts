@@ -45,6 +45,20 @@ export function trustRequests(
   return requests;
 }
 
+/** Where it would have sandboxes run, and so where the user's files and tokens would go. */
+export function remoteRequests({ mode, ssh, kubernetes, modal }: SandboxSettings): TrustRequest[] {
+  const asked = [
+    ['mode', 'Run sandboxes in the mode', mode],
+    ['ssh.host', 'Send sandboxes, with your tokens, to the ssh host', ssh?.host],
+    ['kubernetes.context', 'Send sandboxes, with your tokens, to the cluster', kubernetes?.context],
+    ['kubernetes.namespace', 'Make Pods in the namespace', kubernetes?.namespace],
+    ['kubernetes.storage', 'Give each sandbox a claim of', kubernetes?.storage],
+    ['kubernetes.registry', 'Push images to, and run them from,', kubernetes?.registry],
+    ['modal.environment', 'Run sandboxes in the Modal environment', modal?.environment],
+  ] as const;
+  return asked.flatMap(([key, action, value]) => (value ? [request(key, `${action} ${value}`, value)] : []));
+}
+
 /** What it asks of the user's files and logins. */
 export function hostRequests(
   repository: SandboxSettings,

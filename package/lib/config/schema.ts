@@ -13,6 +13,7 @@ import {
   text,
 } from './fields.ts';
 import { NETWORK_MODES } from './network-modes.ts';
+import { kubernetesSchema, modalSchema, pluginsSchema, sshSchema } from './remote.ts';
 import { serviceSchema } from './services.ts';
 
 export const MAX_PROJECT_LENGTH = 64;
@@ -37,6 +38,7 @@ export const RUNTIMES = ['node20', 'node22', 'node24', 'python3', 'java17', 'jav
 const engine = oneOf(['native', 'colima', 'orbstack', 'docker-desktop', 'wsl2']);
 
 const DAYS = 'a whole number of days, 0 or more';
+const MINUTES = 'a number of minutes, 0 or more';
 
 export const networkSchema = section(
   {
@@ -56,6 +58,18 @@ export const sandboxSchema = v.object({
       'provider names with commas between them, such as "docker,podman"',
     ),
     'The providers to try, in order. Default: "docker,podman".',
+  ),
+  mode: setting(
+    oneOf(['container', 'vm']),
+    "Whether the provider makes a container, or a machine with Docker. Default: the provider's own.",
+  ),
+  ssh: setting(sshSchema, 'Settings of the ssh provider.'),
+  kubernetes: setting(kubernetesSchema, 'Settings of the kubernetes provider.'),
+  modal: setting(modalSchema, 'Settings of the modal provider.'),
+  plugins: setting(pluginsSchema, 'Modules that register more providers. Only in ~/.agent-infra/config.json.'),
+  idleMinutes: setting(
+    v.pipe(v.number(MINUTES), v.minValue(0, MINUTES), v.maxValue(Number.MAX_SAFE_INTEGER, MINUTES)),
+    'Stops a sandbox after this long with nothing attached and no agent running; 0 for never. Default: never.',
   ),
   engine: setting(
     v.union(

@@ -1,3 +1,4 @@
+import type { RemoteSettings } from '../host/remote-settings.ts';
 import type { ServiceSettings } from '../host/service-settings.ts';
 import type { CustomTool } from './custom-tools.ts';
 import { lastOfEachName } from './env.ts';
@@ -8,8 +9,13 @@ export { NETWORK_MODES, type NetworkMode, type ServiceSettings };
 
 export type Runtime = (typeof RUNTIMES)[number];
 
-export interface SandboxConfig {
+export interface SandboxConfig extends RemoteSettings {
   provider: string[] | undefined;
+  mode: 'container' | 'vm' | undefined;
+  /** As written: `~` is the user's home, and the rest starts at the folder of the user's config. */
+  plugins: string[];
+  /** 0 is off. */
+  idleMinutes: number | undefined;
   /** The one for this system. */
   engine: string | undefined;
   vm: { cpu: number | undefined; memory: number | undefined; disk: number | undefined };
@@ -49,10 +55,23 @@ export function mergeSettings(lower: SandboxSettings, upper: SandboxSettings, pl
   const latest = <Key extends keyof SandboxSettings>(key: Key) => upper[key] ?? lower[key] ?? undefined;
   const combined = (key: 'packages' | 'env' | 'copy' | 'volumes') => [...(lower[key] ?? []), ...(upper[key] ?? [])];
   const vm = (key: 'cpu' | 'memory' | 'disk') => upper.vm?.[key] ?? lower.vm?.[key] ?? undefined;
+  const cluster = (key: keyof RemoteSettings['kubernetes']) =>
+    upper.kubernetes?.[key] ?? lower.kubernetes?.[key] ?? undefined;
   return {
     provider: latest('provider')
       ?.split(',')
       .map((name) => name.trim()),
+    mode: latest('mode'),
+    ssh: { host: upper.ssh?.host ?? lower.ssh?.host ?? undefined },
+    kubernetes: {
+      context: cluster('context'),
+      namespace: cluster('namespace'),
+      storage: cluster('storage'),
+      registry: cluster('registry'),
+    },
+    modal: { environment: upper.modal?.environment ?? lower.modal?.environment ?? undefined },
+    plugins: lower.plugins ?? [],
+    idleMinutes: latest('idleMinutes'),
     engine: engineFor(upper.engine, platform) ?? engineFor(lower.engine, platform),
     vm: { cpu: vm('cpu'), memory: vm('memory'), disk: vm('disk') },
     runtimes: latest('runtimes')?.length ? [...new Set(latest('runtimes'))] : ['node24'],
