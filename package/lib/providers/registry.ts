@@ -4,6 +4,7 @@ import { didYouMean } from '../host/text.ts';
 import { dockerProvider } from './docker/docker.ts';
 import { podmanProvider } from './podman/podman.ts';
 import { MODES, type Mode, type Provider, type ProviderSettings } from './provider.ts';
+import { sshProvider } from './ssh/ssh.ts';
 
 export type ProviderFactory = (host: Host, settings: ProviderSettings) => Provider;
 
@@ -14,6 +15,7 @@ export type Registration = { [Name in Mode]?: ProviderFactory };
 const PROVIDERS = new Map<string, Registration>([
   ['docker', { container: dockerProvider }],
   ['podman', { container: podmanProvider }],
+  ['ssh', { vm: sshProvider }],
 ]);
 
 export const PROVIDER_IDS: readonly string[] = [...PROVIDERS.keys()];

@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { randomToken } from '../../host/files.ts';
+import type { Host } from '../../host/paths.ts';
+import type { Argv } from '../../host/process.ts';
+import { printable, shellWord } from '../../host/text.ts';
+import { engineSaid } from '../engine-cli/client.ts';
+import type { ProviderSettings } from '../provider.ts';
+import type { RemoteProvider } from '../remote.ts';
+import { type Machine, vmProvider } from '../vm/vm-provider.ts';
+import { connectionOptions } from './connection.ts';
+import { commandLine } from './quote.ts';
+
+/** Prints the marks that templates/ssh/bridge.mjs looks for. */
+const MARKED =
+  'm=$1; shift; printf "\\001$m"; printf "\\001$m" >&2; "$@"; s=$?; [ $s != 255 ] || printf "\\001$m" >&2; exit $s';
+const BRIDGE_FAILED = /^The ssh (?:connection (failed|dropped)|program is missing)\.$/m;
+
+export function sshProvider(host: Host, { place, ssh }: ProviderSettings = {}): RemoteProvider {
+  return vmProvider(host, 'ssh', sshMachine(host, (place ?? ssh)?.host ?? ''));
+}
+
+export function sshMachine(host: Host, destination: string): Machine {
+  const bridge = join(host.packageRoot, 'templates', 'ssh', 'bridge.mjs');
+  return {
+    place: { host: destination },
+    command(argv, { tty }) {
+      checkDestination(destination);
+      const mark = tty ? '' : randomToken();
+      const there: Argv = tty ? argv : ['sh', '-c', MARKED, 'sh', mark, ...argv];
+      const options = [...connectionOptions(host, destination), tty ? '-tt' : '-T'];
+      return [process.execPath, bridge, mark, ...options, '--', destination, commandLine(there)];
+    },
+    unreachable: (stderr) => connectionError(destination, stderr),
+  };
+}
+
+function checkDestination(destination: string): void {
+  if (/^\w[\w.:@%/+[\]-]*$/.test(destination) && !/(?:@|\/\/)-/.test(destination)) return;
+  const message = destination
+    ? `The ssh provider cannot use "${printable(destination)}" as a host.`
+    : 'The ssh provider has no host to use.';
+  throw new SandboxError('ENGINE_UNSET', message, {
+    next: 'Set sandbox.ssh.host to an alias from your ssh config, to user@host or to ssh://user@host:port.',
+  });
+}
+
+function connectionError(destination: string, stderr: string): SandboxError | undefined {
+  const [line, how] = BRIDGE_FAILED.exec(stderr) ?? [];
+  if (!line) return undefined;
+  if (!how)
+    return new SandboxError('ENGINE_MISSING', 'The ssh provider needs the ssh program, which is not on PATH.', {
+      next: "Install OpenSSH's client.",
+    });
+  const detail = engineSaid(stderr.replace(line, '').replaceAll('\r', '')) || undefined;
+  const login = `ssh ${shellWord(destination)}`;
+  if (how === 'failed' && /Permission denied \(|Host key verification failed|Too many authentication/.test(stderr))
+    return new SandboxError('ENGINE_DENIED', `The ssh provider cannot log in to ${destination}.`, {
+      detail,
+      next: `Make \`${login}\` work with no question: accept the host's key, and load yours with ssh-add.`,
+    });
+  const what = how === 'failed' ? 'cannot reach' : 'lost its connection to';
+  return new SandboxError('ENGINE_DOWN', `The ssh provider ${what} ${destination}.`, {
+    detail,
+    next: `Check that this works, then run the command again: ${login} docker version`,
+  });
+}
