@@ -10,6 +10,7 @@ import { traceTo } from '../host/trace.ts';
 import { commandHelp, overview } from './help.ts';
 import { writeOutput } from './output.ts';
 import { findCommand, parseInput, unknownCommand } from './parse.ts';
+import { loadPlugins } from './plugins.ts';
 import { createReporter, printError, safeText } from './reporter.ts';
 import type { CommandSpec } from './table.ts';
 
@@ -51,13 +52,13 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
   const signal = abortOnSignals();
   const reporter = createReporter({ yes: input.has('yes') });
   if (input.has('verbose')) traceTo((line) => process.stderr.write(`${errorStyle.dim(`+ ${safeText(line)}`)}\n`));
+  const host = currentHost(packageRoot);
+  await loadPlugins(host, (message) => reporter.warn(message));
   const { run } = await spec.load(input);
-  const outcome = await run(input, { host: currentHost(packageRoot), reporter, signal, output: writeOutput }).catch(
-    (error: unknown) => {
-      // Ctrl-C reaches our children too, and their failures are only its echo.
-      throw signal.aborted ? signal.reason : error;
-    },
-  );
+  const outcome = await run(input, { host, reporter, signal, output: writeOutput }).catch((error: unknown) => {
+    // Ctrl-C reaches our children too, and their failures are only its echo.
+    throw signal.aborted ? signal.reason : error;
+  });
   const { data, text, verbatim, errors = [], exitCode } = outcome;
   if (input.has('json') && data !== undefined) print(JSON.stringify(data, null, 2));
   else if (verbatim) process.stdout.write(verbatim);

@@ -1,4 +1,5 @@
 import type { Host } from '../../host/paths.ts';
+import { loadPlugins } from '../plugins.ts';
 import type { Candidate, Source } from './expect.ts';
 
 const names = () => import('../../sandbox/known-names.ts');
@@ -14,7 +15,10 @@ const SOURCES: Record<Source, (host: Host) => Promise<readonly string[]>> = {
     return [...local, ...remote.map((name) => name.slice(name.indexOf('/') + 1))];
   },
   agents: async () => (await import('../../agent-clients/registry.ts')).AGENTS.map(({ id }) => id),
-  providers: async () => (await import('../../providers/registry.ts')).PROVIDER_IDS,
+  providers: async (host) => [
+    ...(await import('../../providers/registry.ts')).PROVIDER_IDS,
+    ...(await loadPlugins(host, () => {})),
+  ],
 };
 
 export const candidatesFrom = async (source: Source, host: Host): Promise<Candidate[]> =>

@@ -1,0 +1,21 @@
+import { pluginNames, userConfigFile } from '../config/plugins.ts';
+import { messageOf } from '../host/errors.ts';
+import type { Host } from '../host/paths.ts';
+
+/** Registers the user's providers, and returns their ids. A failure is only a warning: the others must stay usable. */
+export async function loadPlugins(host: Host, warn: (message: string) => void): Promise<string[]> {
+  const names = await pluginNames(host).catch((error: unknown) => {
+    warn(`No plugin is loaded. ${messageOf(error)}`);
+    return [];
+  });
+  const ids: string[] = [];
+  for (const name of names) {
+    const { loadPlugin } = await import('../providers/plugins/load.ts');
+    try {
+      ids.push(...(await loadPlugin(host, name, userConfigFile(host))));
+    } catch (error) {
+      warn(messageOf(error));
+    }
+  }
+  return ids;
+}

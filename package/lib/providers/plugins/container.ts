@@ -1,0 +1,75 @@
+import type { ContainerMethods, ProviderBase } from '../../../plugin/index.js';
+import { SandboxError } from '../../host/errors.ts';
+import type { Host } from '../../host/paths.ts';
+import type { Argv } from '../../host/process.ts';
+import type { ContainerSpec, ProviderSettings } from '../provider.ts';
+import type { RemoteProvider } from '../remote.ts';
+import { deliver, routeOf } from './images.ts';
+import { probePlugin } from './probe.ts';
+
+export type ContainerPlugin = ProviderBase & ContainerMethods;
+
+export function containerProvider(plugin: ContainerPlugin, host: Host, settings: ProviderSettings): RemoteProvider {
+  let place = settings.place ?? {};
+  let platform: string | undefined;
+  const check = ({ network }: ContainerSpec) => {
+    if (network === undefined || (network === 'none' && plugin.canBlockNetwork === true)) return;
+    const what = network === 'none' ? 'block the network' : 'run services or restrict the network';
+    throw new SandboxError('PROVIDER_CANNOT', `The ${plugin.id} provider cannot ${what} in container mode.`, {
+      next: 'Use another provider or mode.',
+    });
+  };
+  return {
+    id: plugin.id,
+    mode: 'container',
+    remote: true,
+    async probe() {
+      const found = await probePlugin(plugin);
+      [place, platform] = [settings.place ?? found.place, found.platform];
+      // With the host's ids, the image is the same as a local sandbox's.
+      return { version: 'unknown', ids: { uid: host.uid, gid: host.gid }, hostAlias: undefined, platform, place };
+    },
+    check,
+    routeOf: (need) => routeOf({ plugin, place, platform }, need),
+    deliver: (job) => deliver({ plugin, place, platform }, job),
+    async createContainer(spec) {
+      check(spec);
+      const { name, hostname, image, command, labels, env, limits, kept = [] } = spec;
+      const blockNetwork = spec.network === 'none';
+      await plugin.createContainer({ name, hostname, image, command, labels, env, limits, kept, blockNetwork }, place);
+      return { id: name, warnings: [] };
+    },
+    async list(labels, signal) {
+      const found = await unlessAborted(plugin.list(labels, place, signal), signal);
+      // What is listed may be removed, so a plugin that lists too much is not believed.
+      return found
+        .filter((container) => Object.entries(labels).every(([key, value]) => container.labels[key] === value))
+        .map(({ name, running, labels: all }) => ({ id: name, name, running, labels: all }));
+    },
+    execCommand: (name, request) => plugin.execCommand(name, request, place) as Argv,
+    async start(name) {
+      await plugin.start(name, place);
+    },
+    async stop(name) {
+      await plugin.stop(name, place);
+    },
+    async remove(name) {
+      await plugin.remove(name, place);
+    },
+    // It is given no volume, and is not asked for its main process's output.
+    removeVolume: async () => true,
+    logs: async () => '',
+  };
+}
+
+/** A plugin may ignore the signal. */
+function unlessAborted<T>(work: T | Promise<T>, signal: AbortSignal | undefined): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort, { once: true });
+    Promise.resolve(work)
+      .then(resolve, reject)
+      .finally(() => signal?.removeEventListener('abort', abort));
+  });
+}

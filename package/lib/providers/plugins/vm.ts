@@ -1,0 +1,55 @@
+import type { ProviderBase, VmMethods } from '../../../plugin/index.js';
+import { SandboxError } from '../../host/errors.ts';
+import type { Host } from '../../host/paths.ts';
+import type { Argv } from '../../host/process.ts';
+import type { ProviderSettings } from '../provider.ts';
+import type { RemoteProvider } from '../remote.ts';
+import { type Machine, vmProvider } from '../vm/vm-provider.ts';
+import { probePlugin } from './probe.ts';
+import { sleepingVm } from './sleeping-vm.ts';
+import { vmState } from './vm-state.ts';
+
+/** Our own entry in a sandbox's place. The rest is the plugin's. */
+const NAME_KEY = 'ai-sandbox.vm';
+
+export function pluginVmProvider(
+  plugin: ProviderBase & VmMethods,
+  host: Host,
+  settings: ProviderSettings,
+): RemoteProvider {
+  const { [NAME_KEY]: name = settings.machine?.name ?? '', ...recorded } = settings.place ?? {};
+  let place = recorded;
+  const state = vmState(host, plugin.id, name);
+  const machine: Machine = {
+    get place() {
+      return { ...place, [NAME_KEY]: name };
+    },
+    command(argv, { tty }) {
+      if (name) return plugin.vmCommand(name, { argv, tty }, place) as Argv;
+      throw new SandboxError('PROVIDER_CANNOT', `The ${plugin.id} provider has a machine only for a sandbox.`, {
+        next: 'Make one: ai sandbox create <branch>',
+      });
+    },
+    async open() {
+      if (settings.place && state.read().phase !== 'unmade') return;
+      const { cpu, memoryGiB } = settings.machine ?? {};
+      await plugin.createVm({ name, limits: { cpu, memoryGiB } }, place);
+      state.write({ phase: 'running' });
+    },
+    async close() {
+      await plugin.removeVm(name, place);
+      state.forget();
+    },
+  };
+  if (!settings.place) {
+    machine.probe = async () => {
+      const found = await probePlugin(plugin);
+      place = found.place;
+      return found;
+    };
+  }
+  return sleepingVm(vmProvider(host, plugin.id, machine), state, {
+    stop: plugin.stopVm && (async () => plugin.stopVm?.(name, place)),
+    start: async () => plugin.startVm?.(name, place),
+  });
+}
