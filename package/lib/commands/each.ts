@@ -33,9 +33,11 @@ export async function forOneOrAll(
   input: Input,
   context: Context,
   act: (sandbox: Sandbox) => Promise<Report>,
+  { allByDefault = false } = {},
 ): Promise<Outcome> {
   const [ref] = input.args;
-  if (!input.has('all')) return act(await findSandbox(context, ref));
+  const forAll = input.has('all') || (allByDefault && ref === undefined);
+  if (!forAll) return act(await findSandbox(context, ref));
   if (ref !== undefined) throw usageError('Give a sandbox or --all, not both.');
   const around = await lookAround(context);
   requireRepository(context, around);

@@ -1,12 +1,42 @@
+import { messageOf, SandboxError } from '../host/errors.ts';
 import { printable } from '../host/text.ts';
+import { type IdleVerdict, stopIfIdle } from '../sandbox/idle.ts';
+import type { Sandbox } from '../sandbox/sandbox.ts';
 import { stop } from '../sandbox/stop.ts';
 import type { Command } from './command.ts';
-import { forOneOrAll } from './each.ts';
+import { forOneOrAll, type Report } from './each.ts';
 
-export const run: Command = (input, context) =>
-  forOneOrAll(input, context, async (sandbox) => {
-    const wasRunning = await stop(sandbox);
-    const { branch, id } = sandbox.record;
-    const text = `${printable(branch)} ${wasRunning ? 'is stopped. Its files and conversations stay' : 'was already stopped'}.`;
-    return { data: { branch, id, state: 'stopped', wasRunning }, text };
+const IDLE_WORDING: Record<IdleVerdict, string> = {
+  idle: 'was idle, and is stopped. Its files and conversations stay',
+  'not-running': 'is not running',
+  attached: 'runs on: a command is attached',
+  agent: 'runs on: an agent is running',
+  recent: 'runs on: it has not been idle for that long',
+};
+
+export const run: Command = async (input, context) => {
+  const idleMs = input.duration('idle');
+  if (idleMs === undefined) return forOneOrAll(input, context, stopNow);
+  return forOneOrAll(input, context, (sandbox) => stopIdle(sandbox, idleMs), { allByDefault: true });
+};
+
+async function stopNow(sandbox: Sandbox): Promise<Report> {
+  const wasRunning = await stop(sandbox);
+  const { branch, id } = sandbox.record;
+  const text = `${printable(branch)} ${wasRunning ? 'is stopped. Its files and conversations stay' : 'was already stopped'}.`;
+  return { data: { branch, id, state: 'stopped', wasRunning }, text };
+}
+
+async function stopIdle(sandbox: Sandbox, idleMs: number): Promise<Report> {
+  const { branch, id } = sandbox.record;
+  const reason = await stopIfIdle(sandbox, idleMs).catch((cause: unknown) => {
+    if (!(cause instanceof SandboxError)) throw cause;
+    const { code, next, detail } = cause;
+    throw new SandboxError(code, `${branch} was not stopped. ${messageOf(cause)}`, { next, detail, cause });
   });
+  const state = reason === 'idle' || reason === 'not-running' ? 'stopped' : 'running';
+  return {
+    data: { branch, id, state, wasRunning: reason !== 'not-running', reason },
+    text: `${printable(branch)} ${IDLE_WORDING[reason]}.`,
+  };
+}

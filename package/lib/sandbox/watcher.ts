@@ -7,8 +7,8 @@ import { lastLines } from '../host/text.ts';
 import { isActive, readRun } from './runs/status.ts';
 import type { Sandbox } from './sandbox.ts';
 
-// When a command ends and an agent works on, one detached process takes over its background work. No promise depends
-// on it: whatever it misses, the next command catches up on.
+// When a command ends and an agent works on, or `idleMinutes` is set, one detached process takes over its background
+// work. No promise depends on it: whatever it misses, the next command catches up on.
 
 const SHOWN_LINES = 10;
 const logPath = ({ paths }: Sandbox) => join(paths.state, 'watcher.log');

@@ -78,8 +78,13 @@ export const SANDBOX_COMMANDS: CommandSpec[] = [
     name: 'stop',
     aliases: ['suspend'],
     summary: 'Stop a sandbox, keeping its files and conversations',
+    details: 'With --idle and no ref, it looks at every sandbox of this repository.',
     args: ['[ref]'],
-    flags: { ...all, ...json },
+    flags: {
+      ...all,
+      idle: { value: 'duration', help: 'Only if nothing was attached and no agent ran for this long, such as 30m' },
+      ...json,
+    },
     load: () => import('../../commands/stop.ts'),
   },
   {

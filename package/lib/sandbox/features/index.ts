@@ -4,6 +4,7 @@ import { copy } from './copy.ts';
 import { customTools } from './custom-tools.ts';
 import { dotfiles } from './dotfiles.ts';
 import type { Feature } from './feature.ts';
+import { idle } from './idle.ts';
 import { logins } from './logins.ts';
 import { github } from './github.ts';
 import { sidecars } from './sidecars.ts';
@@ -37,4 +38,5 @@ export const FEATURES: readonly Feature[] = [
   github,
   signing,
   sidecars,
+  idle,
 ];

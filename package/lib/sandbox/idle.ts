@@ -1,0 +1,51 @@
+import { isLocked, tryLock, withLock } from '../host/lock.ts';
+import { closingLock, isAttached, lastUse, noteUse, startClock } from './idle-clock.ts';
+import { runFolder } from './runs/status.ts';
+import { Sandbox } from './sandbox.ts';
+import { stop } from './stop.ts';
+import { anAgentRuns } from './watch-agents.ts';
+
+/** `idle` means that it was stopped for that. The others say why it was left alone. */
+export type IdleVerdict = 'idle' | 'not-running' | 'attached' | 'agent' | 'recent';
+
+/** For handing on a sandbox whose lock is held already. */
+class LockedSandbox extends Sandbox {
+  override withLock<T>(work: () => Promise<T>): Promise<T> {
+    return work();
+  }
+}
+
+/** Stops the sandbox if it has had nothing attached and no agent running for `idleMs`. */
+export async function stopIfIdle(sandbox: Sandbox, idleMs: number): Promise<IdleVerdict> {
+  if (isLocked(sandbox.paths.lifeLock)) return 'attached';
+  if (!sandbox.pickOwn(await sandbox.listLabelled())?.running) return 'not-running';
+  if (isAttached(sandbox)) return 'attached';
+  // It was started by an older version, or behind our back.
+  if (lastUse(sandbox, 'command') === undefined) startClock(sandbox);
+  const lastCommand = lastUse(sandbox, 'command');
+  if (await anAgentRuns(sandbox)) {
+    noteUse(sandbox, 'agent');
+    return 'agent';
+  }
+  const release = tryLock(sandbox.paths.lifeLock);
+  if (!release) return 'attached';
+  try {
+    return await withLock(closingLock(sandbox), async () => {
+      if (isAttached(sandbox)) return 'attached';
+      // A command that came and went since we asked may have started an agent.
+      if (lastUse(sandbox, 'command') !== lastCommand || idleFor(sandbox) < idleMs) return 'recent';
+      return (await stop(new LockedSandbox(sandbox.context, sandbox.record))) ? 'idle' : 'not-running';
+    });
+  } finally {
+    release();
+  }
+}
+
+/** The time since its last use that the host knows of. */
+export function idleFor(sandbox: Sandbox): number {
+  const now = Date.now();
+  // The sandbox writes this one, so a time to come is not believed.
+  const runEnded = runFolder(sandbox).stat('exit')?.mtimeMs ?? 0;
+  const uses = [lastUse(sandbox, 'command') ?? now, lastUse(sandbox, 'agent') ?? 0, runEnded > now ? 0 : runEnded];
+  return now - Math.max(...uses);
+}
