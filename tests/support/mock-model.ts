@@ -6,9 +6,9 @@ import { BASE_IMAGE, engine } from './engine.ts';
 const MOCK = join(PROJECT_ROOT, 'scripts/tools/mock-model.mjs');
 
 /** Starts a mock model that containers can reach, and points the world's agents at it. It ends with the world. */
-export async function startMockModel(world: World) {
+export async function startMockModel(world: World, network = engine.network) {
   const log = world.write(join(world.root, 'mock/requests'), '', 0o666);
-  const url = await (engine.network ? inNamespace(world, log, engine.network) : inContainer(world, log));
+  const url = await (network ? inNamespace(world, log, network) : inContainer(world, log));
   Object.assign(world.env, { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1` });
   return {
     /** The keys that requests came with. */

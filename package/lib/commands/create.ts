@@ -2,6 +2,7 @@ import { NETWORK_MODES } from '../config/settings.ts';
 import { withTilde } from '../host/paths.ts';
 import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
+import { MODES } from '../providers/provider.ts';
 import type { Context } from '../sandbox/context.ts';
 import { create } from '../sandbox/create.ts';
 import { description, describeRunning } from '../sandbox/describe.ts';
@@ -14,6 +15,7 @@ export const createRequest = (input: Input, base: string | undefined): CreateReq
   base,
   provider: input.names('provider'),
   skipRefresh: input.has('no-refresh'),
+  mode: input.oneOf('mode', MODES),
   flags: {
     cpu: input.positiveNumber('cpu'),
     memoryGiB: input.positiveNumber('memory'),
@@ -30,7 +32,9 @@ export const run: Command = async (input, context) => {
   const { sandbox, isNew } = await create(context, request);
   const { record, paths } = sandbox;
   const summary = facts([
-    ['Worktree', withTilde(context.host.home, paths.worktree)],
+    sandbox.isRemote
+      ? ['Provider', `${record.provider} (${record.platform})`]
+      : ['Worktree', withTilde(context.host.home, paths.worktree)],
     ['Container', record.container.name],
     ['Agents', record.agents.join(', ')],
     ...networkFacts(sandbox),
@@ -49,7 +53,8 @@ function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan):
   const described = description(sandbox, { state: 'creating', problem: null, ahead: null, dirty: null });
   const hooks = agents.flatMap(({ id, hooks: byPhase }) => Object.keys(byPhase).map((phase) => `${id}:${phase}`));
   const variables = Object.keys({ ...spec.env, ...env });
-  const { mounts, labels, limits } = spec;
+  const { labels, limits } = spec;
+  const mounts = sandbox.isRemote ? [] : spec.mounts;
   const { setup } = config.sandbox;
   const data = {
     ...described,
@@ -69,6 +74,7 @@ function preview({ host }: Context, { sandbox, exists, blueprint }: CreatePlan):
   const plan = facts([
     ['Branch', origin.isNew ? `${branch}, new from ${from}` : branch],
     ['Provider', blueprint.provider.id],
+    ['Platform', described.platform],
     ['Container', spec.name],
     ['Image', spec.image],
     [

@@ -1,9 +1,11 @@
+import { SandboxError } from '../host/errors.ts';
 import { withTilde } from '../host/paths.ts';
 import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
 import { agentHome, agentsOf } from '../sandbox/agents.ts';
 import { describeAll } from '../sandbox/describe.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
+import { catchUpIfPossible } from '../sandbox/remote/upkeep.ts';
 import { noSuchSandbox } from '../sandbox/sandbox.ts';
 import { warnOfSurprises } from '../sandbox/sync.ts';
 import { settleAll } from '../sandbox/unfinished.ts';
@@ -13,7 +15,13 @@ import { age, counted, facts, networkFacts, stateText } from './layout.ts';
 export const run: Command = async (input, context) => {
   const sandbox = await findSandbox(context, input.args[0]);
   const { paths, record } = sandbox;
+  if (input.has('path') && sandbox.isRemote) {
+    throw new SandboxError('NO_WORKTREE', `${record.branch} runs on ${record.provider}, and has no worktree here.`, {
+      next: `Reach its files with enter, diff or cp: ai sandbox enter ${sandbox.ref}`,
+    });
+  }
   if (input.has('path')) return { data: paths.worktree, text: paths.worktree };
+  await catchUpIfPossible(sandbox, 'work');
   const [[data]] = await Promise.all([settleAll([sandbox]).then(describeAll), warnOfSurprises(sandbox)]);
   if (!data) throw noSuchSandbox(record.branch);
   const short = (path: string) => withTilde(context.host.home, path);
@@ -24,7 +32,8 @@ export const run: Command = async (input, context) => {
     ['Ahead', counted(data.ahead, 'commit')],
     ['Dirty', counted(data.dirty, 'file')],
     ['Setup', data.setup === 'done' ? undefined : `${data.setup}; to run it: ai sandbox create ${sandbox.ref}`],
-    ['Worktree', short(paths.worktree)],
+    ['Worktree', data.worktree && short(data.worktree)],
+    ['Platform', data.platform],
     ['Shared', short(paths.shareBranch)],
     ['Container', `${data.container} (${data.provider})`],
     ['Image', data.image],

@@ -4,6 +4,7 @@ import { describeRunning } from '../sandbox/describe.ts';
 import { reportDrift } from '../sandbox/drift.ts';
 import { checkUsable, recover } from '../sandbox/recovery.ts';
 import { refreshForEntry } from '../sandbox/refresh.ts';
+import { catchUp } from '../sandbox/remote/upkeep.ts';
 import { sidecarsAreReady } from '../sandbox/services/entry.ts';
 import { syncQuietly } from '../sandbox/sync.ts';
 import type { Command } from './command.ts';
@@ -19,6 +20,7 @@ const WORDING = {
 export const run: Command = (input, context) =>
   forOneOrAll(input, context, async (sandbox) => {
     const result = await recover(sandbox, { recreate: input.has('recreate') });
+    await catchUp(sandbox, 'status');
     if (!input.has('recreate')) await checkUsable(sandbox);
     await reportDrift(sandbox, { thorough: true });
     await refreshForEntry(sandbox, 'session');

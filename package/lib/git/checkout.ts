@@ -6,6 +6,8 @@ import type { Repository } from './repository.ts';
 export interface Checkout extends Repository {
   id: string;
   branch: string;
+  /** The sandbox runs elsewhere: the folders here are replicas, and the worktree does not hold the branch. */
+  remote?: boolean;
   /** The live files. The sandbox writes here. */
   worktree: string;
   /** The sandbox's own git directory. It writes here too, so the host never runs git in it. */

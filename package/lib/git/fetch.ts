@@ -22,7 +22,8 @@ export async function fetchFromSandbox(
   checkout: Checkout,
   { source, target, wanted, exec }: { source: ForeignRepository; target: string; wanted: Refs; exec: Exec | undefined },
 ): Promise<void> {
-  if (!exec) return withSnapshot(checkout, source, (snapshot) => fetchFromSnapshot(snapshot, target, wanted));
+  if (!exec || checkout.remote)
+    return withSnapshot(checkout, source, (snapshot) => fetchFromSnapshot(snapshot, target, wanted));
   const server = exec.hostCommand([
     'env',
     'GIT_PROTOCOL=version=2',

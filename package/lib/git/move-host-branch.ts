@@ -28,7 +28,7 @@ export type MoveResult = { held: string } | { changes: Change[]; kept: string[] 
 
 /** Why the host's branch must stay where it is for now, if it must. */
 export async function hostHold(checkout: Checkout): Promise<string | undefined> {
-  if (!hasWorktree(checkout)) {
+  if (checkout.remote || !hasWorktree(checkout)) {
     const holder = (await readHostRefs(checkout.commonDir)).checkedOut.get(branchRef(checkout));
     return holder && existsSync(holder) ? `the branch is checked out at ${holder}` : undefined;
   }
@@ -41,10 +41,10 @@ export async function hostHold(checkout: Checkout): Promise<string | undefined> 
 
 export async function moveHostBranch(checkout: Checkout, from: string, to: string): Promise<MoveResult> {
   const updateRef = ['update-ref', '--create-reflog', '-m', SYNC_MESSAGE, branchRef(checkout), to, from];
-  if (!hasWorktree(checkout)) {
+  if (checkout.remote || !hasWorktree(checkout)) {
     await gitAt(checkout.commonDir).run(updateRef);
     updateSyncState(checkout, { agreed: to });
-    return { changes: [], kept: [] };
+    return { changes: await listChanges(gitAt(checkout.commonDir), from, to), kept: [] };
   }
   return withIndexLock(checkout, async (git, draft) => {
     const held = await hostHold(checkout);

@@ -9,6 +9,7 @@ import { formatGitconfig, withoutCredentials } from './gitconfig.ts';
 import { formatPackedRefs, readHostRefs, type HostRefs } from './host-refs.ts';
 import { copyIndex } from './index-file.ts';
 import { lfsObjectsOf, lfsStorage } from './lfs.ts';
+import { packObjects } from './object-packs.ts';
 import { linkLfsObjects, linkObjects } from './object-store.ts';
 import { moduleFolders } from './private-refs.ts';
 import { historyLimitChanged, shareHistoryLimit } from './shallow.ts';
@@ -57,7 +58,7 @@ interface Seed {
 }
 
 function writeGitDir(checkout: Checkout, { source, folder, head, tip, refs, settings }: Seed): void {
-  linkObjects(checkout, source, folder);
+  if (!checkout.remote) linkObjects(checkout, source, folder);
   linkLfsObjects(checkout, lfsObjectsOf(source, lfsStorage(settings)), folder);
   const files: Record<string, string | undefined> = {
     HEAD: head === tip ? `${tip}\n` : `ref: ${head}\n`,
@@ -109,6 +110,7 @@ export async function seedSubmodules(checkout: Checkout): Promise<number> {
       if (!tip) return false;
       const [refs, settings] = await Promise.all([readHostRefs(source), readSettings(source)]);
       writeGitDir(checkout, { source, folder, head: tip, tip, refs, settings });
+      if (checkout.remote) await packObjects(checkout, folder, [tip, ...refs.tips.values()]);
       return true;
     }),
   );

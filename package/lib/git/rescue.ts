@@ -165,7 +165,7 @@ async function keep(snapshot: Snapshot, gitDir: string, prefix: string, work: Re
 
 /** The user's own detached commits and autostashes are in the worktree's git directory, which goes with it. */
 async function rescueHostSide(checkout: Checkout, prefix: string, result: Rescue): Promise<void> {
-  if (!existsSync(adminDir(checkout))) return;
+  if (checkout.remote || !existsSync(adminDir(checkout))) return;
   const git = gitAt(adminDir(checkout));
   const head = await git.ask(['rev-list', '--max-count=1', 'HEAD', '--not', '--branches', '--tags', '--remotes', '--']);
   const stashes = readStashes(new HostileFolder(adminDir(checkout))).map(

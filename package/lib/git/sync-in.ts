@@ -4,8 +4,9 @@ import type { Exec } from '../host/exec.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
 import { branchRef, type Checkout } from './checkout.ts';
-import type { Refs } from './host-refs.ts';
+import { readHostRefs, type Refs } from './host-refs.ts';
 import { lfsObjectsOf } from './lfs.ts';
+import { packObjects } from './object-packs.ts';
 import { linkLfsObjects, linkObjects } from './object-store.ts';
 import { operationUnderWay, readHead, worktreeFolders } from './private-refs.ts';
 import { hostModules } from './private-repository.ts';
@@ -49,7 +50,7 @@ export async function syncIn(
   const deepened = historyLimitChanged(checkout);
   if (updates.length === 0 && !move && !deepened) return { complete, held: undefined };
 
-  shareObjects(checkout);
+  await shareObjects(checkout, hostRefs.values());
   if (deepened) shareHistoryLimit(checkout);
   const input = updates.map((ref) => updateLine(ref, seed.get(ref), hostRefs.get(ref))).join('');
   const moveArgs = move ? [branchRef(checkout), move.from, move.to] : [];
@@ -70,10 +71,14 @@ function updateLine(ref: string, seeded: string | undefined, id: string | undefi
   return seeded ? `update ${ref} ${id} ${seeded}\n` : `create ${ref} ${id}\n`;
 }
 
-function shareObjects(checkout: Checkout): void {
-  linkObjects(checkout, checkout.commonDir);
-  linkLfsObjects(checkout, lfsObjectsOf(checkout.commonDir, readSyncState(checkout).lfsStorage));
-  for (const folder of hostModules(checkout)) {
-    if (existsSync(join(checkout.objectStore, folder))) linkObjects(checkout, join(checkout.commonDir, folder), folder);
+/** Lets the sandbox borrow the host's objects: all of them, or if it is remote, those that `tips` need. */
+export async function shareObjects(checkout: Checkout, tips: Iterable<string>): Promise<void> {
+  const { commonDir, objectStore, remote } = checkout;
+  if (remote) await packObjects(checkout, '', tips);
+  else linkObjects(checkout, commonDir);
+  linkLfsObjects(checkout, lfsObjectsOf(commonDir, readSyncState(checkout).lfsStorage));
+  for (const folder of hostModules(checkout).filter((each) => existsSync(join(objectStore, each)))) {
+    if (remote) await packObjects(checkout, folder, (await readHostRefs(join(commonDir, folder))).tips.values());
+    else linkObjects(checkout, join(commonDir, folder), folder);
   }
 }

@@ -9,6 +9,7 @@ import { readHostRefs, refsFingerprint } from './host-refs.ts';
 import { collectLfsObjects, lfsObjectsOf } from './lfs.ts';
 import { finishInterruptedMove, hostHold, moveHostBranch } from './move-host-branch.ts';
 import { readRef } from './private-refs.ts';
+import { alignReplica } from './replica.ts';
 import { collectSubmoduleCommits } from './submodule-commits.ts';
 import { sandboxHold, syncIn } from './sync-in.ts';
 import { readSyncState, updateSyncState } from './sync-state.ts';
@@ -61,6 +62,7 @@ export async function sync(checkout: Checkout, options: SyncOptions): Promise<Sy
   await finishInterruptedMove(checkout);
   const upstream = await readUpstream(checkout);
   const result = await exchange(checkout, options);
+  if (checkout.remote && result.sandboxTip) await alignReplica(checkout, result.sandboxTip);
   if (result.hostTip) await adoptUpstream(checkout, upstream, result.sandboxTip);
   return result;
 }
@@ -81,7 +83,8 @@ async function exchange(checkout: Checkout, { exec, prefer }: SyncOptions): Prom
     const ahead = await sideAhead(checkout, hostTip, inside);
     const winner = ahead ?? prefer;
     const obstacle =
-      winner === 'host' ? (sandboxHold(checkout) ?? (await hostHold(checkout))) : await hostHold(checkout);
+      (winner === 'host' ? sandboxHold(checkout) : undefined) ??
+      (winner === 'host' && checkout.remote ? undefined : await hostHold(checkout));
     if (!winner) result.status = 'diverged';
     else if (obstacle) hold(obstacle);
     else if (winner === 'host' && !exec) result.needsContainer = true;

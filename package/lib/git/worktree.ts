@@ -10,6 +10,7 @@ import { gitAt, gitIn, readSettings } from './command.ts';
 import { guardFile, guardSection, writeGuards } from './guards.ts';
 import { readHostRefs, type HostRefs } from './host-refs.ts';
 import { listGitlinks, skipInWorktree } from './index-file.ts';
+import { packObjects } from './object-packs.ts';
 import { installPointer, unlockPointer } from './pointer.ts';
 import { seedPrivateRepository, seedSubmodules } from './private-repository.ts';
 
@@ -18,8 +19,10 @@ const CONFIG_RETRIES = 40;
 /** Registers the worktree, with no files yet. That is all that the container's mounts need. */
 export async function addWorktree(checkout: Checkout, plan: BranchPlan): Promise<void> {
   const { branch, worktree, commonDir } = checkout;
-  const target = plan.isNew ? ['--no-track', '-b', branch, '--', worktree, plan.start] : ['--', worktree, branch];
+  const onBranch = plan.isNew ? ['--no-track', '-b', branch, '--', worktree, plan.start] : ['--', worktree, branch];
+  const target = checkout.remote ? ['--detach', '--', worktree, plan.start] : onBranch;
   await withLock(checkout.repositoryLock, async () => {
+    if (checkout.remote && plan.isNew) await gitAt(commonDir).run(['branch', '--no-track', '--', branch, plan.start]);
     // Git would choose another name beside what an earlier sandbox left.
     if (existsSync(adminDir(checkout))) await removeTree(adminDir(checkout));
     await gitAt(commonDir).run(['worktree', 'add', '--quiet', '--no-checkout', '--lock', ...target]);
@@ -38,6 +41,7 @@ export async function fillWorktree(checkout: Checkout, plan: BranchPlan, refs: H
   const git = await gitIn(adminDir(checkout), checkout.worktree, settings);
   await git.run(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules']);
   seedPrivateRepository(checkout, plan.start, refs, settings);
+  if (checkout.remote) await packObjects(checkout, '', [plan.start, ...refs.tips.values()]);
   writeGuards(checkout, settings);
   const [gitlinks] = await Promise.all([
     listGitlinks(git),

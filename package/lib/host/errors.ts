@@ -33,3 +33,13 @@ export async function allFinished<T extends readonly unknown[] | []>(tasks: T) {
   await Promise.allSettled(tasks);
   return Promise.all(tasks);
 }
+
+/** The result of `work`, or the failure that it explained. */
+export async function orRefusal<T>(work: () => T | Promise<T>): Promise<T | SandboxError> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof SandboxError) return error;
+    throw error;
+  }
+}

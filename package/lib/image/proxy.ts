@@ -1,4 +1,5 @@
 import { SandboxError } from '../host/errors.ts';
+import { isLoopbackHost } from '../host/loopback-registry.ts';
 import type { Host } from '../host/paths.ts';
 import { credentialSpellings, registerSecret } from '../host/redact.ts';
 
@@ -9,7 +10,6 @@ const VARIABLES = [...URL_VARIABLES, 'NO_PROXY'] as const;
 export type BuildProxy = { readonly [Name in (typeof VARIABLES)[number]]?: string };
 
 const MASK = '[REDACTED_BUILD_PROXY]';
-const LOOPBACK = /^(?:(?:.+\.)?localhost\.?|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/i;
 
 /** The host's proxy settings, which are masked in all output from here on. Undefined when none is set. */
 export function readBuildProxy(env: Host['env']): BuildProxy | undefined {
@@ -43,7 +43,7 @@ export function proxyBuildArgs(
 export const proxyUrls = (proxy: BuildProxy): string[] => URL_VARIABLES.flatMap((name) => proxy[name] ?? []);
 
 export const isOnLoopback = (proxy: BuildProxy): boolean =>
-  proxyUrls(proxy).some((address) => LOOPBACK.test(new URL(address).hostname));
+  proxyUrls(proxy).some((address) => isLoopbackHost(new URL(address).hostname));
 
 const variableInUse = (env: Host['env'], name: string): string | undefined =>
   [name, name.toLowerCase()].find((variable) => env[variable]?.trim());
@@ -70,7 +70,7 @@ function maskUrl(address: string): void {
 
 function reachableUrl(name: string, address: string, hostAlias: string | undefined, user: string): string {
   const url = new URL(address);
-  if (!LOOPBACK.test(url.hostname)) return address;
+  if (!isLoopbackHost(url.hostname)) return address;
   if (!hostAlias) {
     throw new SandboxError('PROXY_UNREACHABLE', `${name} is on this machine's loopback, which ${user} cannot reach.`, {
       next: `Let the proxy listen on an address that containers reach, such as the engine's bridge (often 172.17.0.1), and put that address in ${name}.`,

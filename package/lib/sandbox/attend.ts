@@ -1,4 +1,5 @@
 import { FEATURES } from './features/index.ts';
+import { whileMirroring } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Does the features' background work for as long as `work` takes. */
@@ -6,7 +7,7 @@ export async function whileAttending<T>(sandbox: Sandbox, work: () => Promise<T>
   const endings: ((() => unknown) | undefined)[] = [];
   try {
     for (const feature of FEATURES) endings.push(feature.attend?.(sandbox));
-    return await work();
+    return await whileMirroring(sandbox, work);
   } finally {
     for (const end of endings) await end?.();
   }

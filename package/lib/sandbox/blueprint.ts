@@ -2,15 +2,17 @@ import { readSettings, type Setting } from '../git/command.ts';
 import { sanitizedGitconfig, type Gitconfig } from '../git/gitconfig.ts';
 import type { Repository } from '../git/repository.ts';
 import { allFinished } from '../host/errors.ts';
-import { ensureImage } from '../image/ensure.ts';
 import type { ImagePlan } from '../image/plan.ts';
-import type { ChosenProvider } from '../providers/chain.ts';
+import { onProvider, type ChosenProvider } from '../providers/chain.ts';
 import type { ContainerSpec, EngineFacts, Provider } from '../providers/provider.ts';
+import type { Chooser } from './choose-engine.ts';
 import type { Context } from './context.ts';
 import { privateEnvironment } from './environment.ts';
+import { ImageSupply, plannedImage } from './images.ts';
 import { writableFolders } from './mounts/sources.ts';
 import { planContainer } from './plan.ts';
 import type { CreateFlags } from './record.ts';
+import { remoteSpec } from './remote/folders.ts';
 import { checkProvider, planSidecars, type Sidecars } from './services/plan.ts';
 import { imageFor, type Wishes } from './wishes.ts';
 
@@ -18,6 +20,7 @@ import { imageFor, type Wishes } from './wishes.ts';
 export interface Blueprint extends Wishes {
   provider: Provider;
   engine: EngineFacts;
+  supply: ImageSupply;
   image: ImagePlan;
   spec: ContainerSpec;
   sidecars: Sidecars;
@@ -39,55 +42,56 @@ export async function drawBlueprint(
   context: Context,
   subject: Subject,
   wishes: Wishes,
-  choosing: Promise<ChosenProvider>,
+  choose: Chooser,
 ): Promise<Blueprint> {
   const { host } = context;
   const { repository, flags } = subject;
   const { agents, config } = wishes;
-  const [sidecars, { provider, facts: engine }, gitSettings] = await allFinished([
-    planSidecars(context, repository, config.sandbox, flags.network),
-    choosing,
+  const settings = config.sandbox;
+  const reading = allFinished([
+    planSidecars(context, repository, settings, flags.network),
     readSettings(repository.commonDir),
   ]);
+
+  const drawFor = async ({ provider, facts: engine }: ChosenProvider): Promise<Blueprint> => {
+    const [sidecars, gitSettings] = await reading;
+    const writable = writableFolders({ host, repository, settings });
+    const env = privateEnvironment(host, { agents, entries: settings.env, inheritProxy: flags.inheritProxy, writable });
+    const image = imageFor(context, repository, wishes, engine);
+    const request = { ...subject, image: image.tag, user: engine.ids, limits: flags, agents, settings, sidecars };
+    const spec = await planContainer(host, { ...request, isRemote: provider.remote ?? false });
+    const gitconfig = sanitizedGitconfig(host, repository.root, gitSettings);
+    const supply = new ImageSupply(context, provider, settings.engine);
+    const blueprint = { ...wishes, provider, engine, supply, image, spec, sidecars, env, gitSettings, gitconfig };
+    await onProvider(() => preflight(context, blueprint));
+    return blueprint;
+  };
+  return (await allFinished([reading, choose(drawFor)]))[1];
+}
+
+/** Refuses what the provider cannot do. Create and `--dry-run` both come through here, before anything is made. */
+async function preflight({ host }: Context, { provider, supply, image, spec, sidecars }: Blueprint): Promise<void> {
   await checkProvider(provider, sidecars);
-  const writable = writableFolders({ host, repository, settings: config.sandbox });
-  const env = privateEnvironment(host, {
-    agents,
-    entries: config.sandbox.env,
-    inheritProxy: flags.inheritProxy,
-    writable,
-  });
-  const image = imageFor(context, repository, wishes, engine);
-  const spec = await planContainer(host, {
-    ...subject,
-    image: image.tag,
-    user: engine.ids,
-    limits: flags,
-    agents,
-    settings: config.sandbox,
-    sidecars,
-  });
-  const gitconfig = sanitizedGitconfig(host, repository.root, gitSettings);
-  return { ...wishes, provider, engine, image, spec, sidecars, env, gitSettings, gitconfig };
+  // The gateway runs on the sandbox's image.
+  await supply.check(plannedImage(image));
+  for (const { image: reference = '', build } of sidecars.services)
+    await supply.check({ reference, bases: build && [] });
+  if (!provider.remote) return;
+  const network = sidecars.network === 'none' && sidecars.services.length === 0 ? 'none' : undefined;
+  const remote = remoteSpec(host, provider.id, { ...spec, network });
+  await provider.check?.(remote);
 }
 
 /** Gets the sandbox's image and the services'. The blueprint's services gain what their images declare. */
-export async function provideImages(
-  context: Context,
-  blueprint: Blueprint,
-  { skipRefresh }: { skipRefresh: boolean },
-): Promise<void> {
-  const { image, provider, buildProxy, engine, config, sidecars } = blueprint;
-  const options = {
-    ...context,
-    store: provider.images,
-    buildProxy,
-    hostAlias: engine.hostAlias,
-    refresh: { intervalDays: config.sandbox.refreshIntervalDays, skip: skipRefresh },
-  };
-  if (sidecars.services.length > 0) {
-    const { provideServiceImages } = await import('./services/images.ts');
-    sidecars.services = await provideServiceImages(sidecars.services, options);
-  }
-  await ensureImage(image, options);
+export function provideImages(blueprint: Blueprint, { skipRefresh }: { skipRefresh: boolean }): Promise<unknown> {
+  const { image, supply, buildProxy, engine, config, sidecars } = blueprint;
+  const how = { buildProxy, hostAlias: engine.hostAlias };
+  return onProvider(async () => {
+    if (sidecars.services.length > 0) {
+      const { provideServiceImages } = await import('./services/images.ts');
+      sidecars.services = await provideServiceImages(sidecars.services, supply, how);
+    }
+    const refresh = { intervalDays: config.sandbox.refreshIntervalDays, skip: skipRefresh };
+    return supply.provide(plannedImage(image), { ...how, refresh });
+  });
 }

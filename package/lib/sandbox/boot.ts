@@ -3,17 +3,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SandboxError } from '../host/errors.ts';
 import { randomToken, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
-import type { ContainerInfo } from '../providers/provider.ts';
+import type { ContainerInfo, ContainerSpec } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
+import { bootRemote } from './remote/boot.ts';
 import type { Sandbox } from './sandbox.ts';
 
 const POLL_MS = 3;
 const ASK_ENGINE_EVERY_MS = 1000;
 const GIVE_UP_MS = 30_000;
 
-/** Starts a container with `start`, and waits until its main process has copied a fresh sentinel back to the host. */
-export async function boot(sandbox: Sandbox, start: () => Promise<string>): Promise<void> {
+/** Starts a container with `start`, and waits until its main process has copied a fresh sentinel back to the host. A remote one is sent its folders instead, as `spec` has them if it is new. */
+export async function boot(sandbox: Sandbox, start: () => Promise<string>, spec?: ContainerSpec): Promise<void> {
   for (const feature of FEATURES) await feature.starting?.(sandbox);
+  if (sandbox.isRemote) return bootRemote(sandbox, start, spec);
   const sentinel = `${randomToken()}\n`;
   writeAtomic(join(sandbox.paths.host, 'sentinel'), sentinel);
   const run = new HostileFolder(sandbox.paths.run);

@@ -11,10 +11,10 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
   try {
     const wishes = await readWishes(context, record.repository, { buildProxy: 'off', mayAsk: false });
     const settings = wishes.config.sandbox;
-    const { env, github, logins, registryAuth, verify } = settings;
+    const { env, github, logins, registryAuth, verify, idleMinutes } = settings;
     const sidecars = await planSidecars(context, record.repository, settings, record.flags.network);
     const network = { ...old.network, allow: settings.network.allow };
-    sandbox.adopt({ ...old, env, github, logins, registryAuth, verify, network });
+    sandbox.adopt({ ...old, env, github, logins, registryAuth, verify, idleMinutes, network });
 
     const { user } = record.container;
     const image = imageFor(context, record.repository, wishes, { ids: user }).tag;
@@ -26,6 +26,7 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
       agents: wishes.agents,
       settings,
       sidecars,
+      isRemote: sandbox.isRemote,
     });
     if (containerRecord(spec).digest === record.container.digest) return '';
     const rest =

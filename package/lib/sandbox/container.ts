@@ -3,8 +3,7 @@ import { SandboxError } from '../host/errors.ts';
 import { makeFolder } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
-import type { ContainerSpec } from '../providers/provider.ts';
-import { SANDBOX_NAME } from '../services/names.ts';
+import { onProvider } from '../providers/chain.ts';
 import { agentHome, homeContext } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
 import { afterStart, boot } from './boot.ts';
@@ -14,10 +13,11 @@ import { FEATURES } from './features/index.ts';
 import { environmentInside } from './gateway/environment.ts';
 import { writeAliases, writeGitconfig } from './host-files.ts';
 import { refreshFromHost } from './refresh.ts';
+import { remoteSpec } from './remote/folders.ts';
+import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 import { adoptServices } from './services/adopt.ts';
-import { networkSpec } from './services/stack.ts';
-import { hasStack, networkOf } from './services/store.ts';
+import { besideContainer } from './services/beside.ts';
 
 /** Makes everything that the container mounts, apart from the worktree. */
 export async function prepareMounts(
@@ -38,18 +38,27 @@ export async function prepareMounts(
 }
 
 /** Makes the container and waits for it. `onMade` gets its id as soon as there is one. */
-export function launch(sandbox: Sandbox, { provider, spec }: Blueprint, onMade: (id: string) => void): Promise<void> {
-  return boot(sandbox, async () => {
-    const { id, warnings } = await provider.createContainer({ ...spec, network: networkFor(sandbox) });
+export function launch(
+  sandbox: Sandbox,
+  { provider, spec }: Blueprint,
+  onMade: (id: string) => void,
+  inPlaceOf?: string,
+): Promise<void> {
+  const make = async () => {
+    const whole = { ...spec, ...(await besideContainer(sandbox)) };
+    if (!provider.remote) return provider.createContainer(whole);
+    const remote = remoteSpec(sandbox.context.host, provider.id, whole);
+    return inPlaceOf && provider.replace
+      ? { id: inPlaceOf, ...(await provider.replace(inPlaceOf, remote)) }
+      : provider.createContainer(remote);
+  };
+  const start = async () => {
+    const { id, warnings } = await make();
     onMade(id);
     for (const warning of warnings) sandbox.context.reporter.warn(warning);
     return id;
-  });
-}
-
-function networkFor(sandbox: Sandbox): ContainerSpec['network'] {
-  if (hasStack(sandbox)) return { ...networkSpec(sandbox), alias: SANDBOX_NAME };
-  return networkOf(sandbox) === 'open' ? undefined : 'none';
+  };
+  return onProvider(() => boot(sandbox, start, spec));
 }
 
 /** What a new container needs once it runs and the files are there. */
@@ -78,4 +87,5 @@ export async function furnish(sandbox: Sandbox, { image, spec, agents, env }: Bl
     (agent) => ({ ...contextFor(agent), exec, workspace }),
     sandbox.context.reporter,
   );
+  await mirror(sandbox, { push: ['host', 'homes', 'files', 'git'] });
 }

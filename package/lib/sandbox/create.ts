@@ -3,6 +3,7 @@ import type { NetworkMode } from '../config/settings.ts';
 import { unguardedRoutes } from '../git/guards.ts';
 import { SandboxError } from '../host/errors.ts';
 import { trace } from '../host/trace.ts';
+import { passesOn, type Refusals } from '../providers/chain.ts';
 import type { Limits } from '../providers/provider.ts';
 import { provideImages, type Blueprint } from './blueprint.ts';
 import type { Context } from './context.ts';
@@ -11,9 +12,10 @@ import { hasProxy } from './environment.ts';
 import { FEATURES } from './features/index.ts';
 import { sidecars } from './features/sidecars.ts';
 import { prepareAgents } from './logins/access.ts';
-import { freshened, planCreate, type CreateRequest } from './plan-create.ts';
+import { freshened, planCreate, type CreatePlan, type CreateRequest } from './plan-create.ts';
 import type { SandboxRecord } from './record.ts';
 import { refreshForEntry } from './refresh.ts';
+import { connected, mirror } from './remote/upkeep.ts';
 import { Sandbox } from './sandbox.ts';
 import { sidecarsAreReady } from './services/entry.ts';
 import { networkOf } from './services/store.ts';
@@ -21,12 +23,33 @@ import { runSetup } from './setup.ts';
 import { build } from './steps.ts';
 import { settle } from './unfinished.ts';
 
-export async function create(context: Context, request: CreateRequest): Promise<{ sandbox: Sandbox; isNew: boolean }> {
+interface Created {
+  sandbox: Sandbox;
+  isNew: boolean;
+}
+
+/** Goes on to the chain's next provider if one fails, provided that nothing of the attempt is left. */
+export async function create(context: Context, request: CreateRequest): Promise<Created> {
+  const refusals: Refusals = new Map();
+  for (;;) {
+    const plan = await planCreate(context, request, { mayAsk: true, refusals });
+    const { sandbox, blueprint, exists } = plan;
+    try {
+      return await connected(sandbox, () => carryOut(context, request, plan));
+    } catch (error) {
+      const chain = request.provider ?? blueprint.config.sandbox.provider;
+      if (exists || context.signal.aborted || !passesOn(chain, error) || sandbox.reload()) throw error;
+      refusals.set(blueprint.provider.id, error);
+    }
+  }
+}
+
+async function carryOut(context: Context, request: CreateRequest, first: CreatePlan): Promise<Created> {
   const { reporter } = context;
-  const first = await planCreate(context, request, { mayAsk: true });
+  const how = { skipRefresh: request.skipRefresh ?? false };
   if (!first.exists) {
     await prepareAgents(first.sandbox, first.blueprint);
-    await provideImages(context, first.blueprint, { skipRefresh: request.skipRefresh ?? false });
+    if (!first.sandbox.isRemote) await provideImages(first.blueprint, how);
   }
   return first.sandbox.withLock(async () => {
     const stored = new Sandbox(context, first.sandbox.record);
@@ -35,7 +58,7 @@ export async function create(context: Context, request: CreateRequest): Promise<
       return { sandbox: stored, isNew: false };
     }
     const { sandbox, blueprint, refs } = await freshened(context, request, first);
-    await reporter.task(`Create the sandbox for ${sandbox.record.branch}`, () => build(sandbox, blueprint, refs));
+    await reporter.task(`Create the sandbox for ${sandbox.record.branch}`, () => build(sandbox, blueprint, refs, how));
     for (const note of notes(context, sandbox.record, blueprint)) reporter.warn(note);
     for (const feature of FEATURES) for (const note of (await feature.notes?.(sandbox)) ?? []) reporter.warn(note);
     trace(() => `git settings left out: ${blueprint.gitconfig.dropped.join(', ') || 'none'}`);
@@ -65,7 +88,10 @@ async function reuse(sandbox: Sandbox, blueprint: Blueprint, { flags, provider }
     sandbox.save({ flags: { ...had, inheritProxy: true } });
 
   if (flags.network) await changeNetwork(sandbox, flags.network, blueprint);
-  if ((await revive(sandbox, { replace: 'if-lost', blueprint })) === 'healthy') await mendServices(sandbox);
+  // A remote one would come back as it was some time ago, which only the user may decide.
+  const replace = sandbox.isRemote ? 'never' : 'if-lost';
+  if ((await revive(sandbox, { replace, blueprint })) === 'healthy') await mendServices(sandbox);
+  await mirror(sandbox, { pull: ['git', 'run', 'homes'] });
   await refreshForEntry(sandbox, 'session');
   await sidecarsAreReady(sandbox);
   await syncQuietly(sandbox, { running: true });

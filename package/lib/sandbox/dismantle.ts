@@ -4,8 +4,9 @@ import { removeWorktree } from '../git/worktree.ts';
 import { hasCode } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
 import { isEngineRefusal } from '../providers/chain.ts';
-import type { ContainerInfo } from '../providers/provider.ts';
+import type { ContainerInfo, LocalProvider } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
+import { mayHaveContainer, releaseContainers } from './remote/release.ts';
 import type { Sandbox } from './sandbox.ts';
 
 interface Dismantling {
@@ -20,12 +21,23 @@ interface Dismantling {
 export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Promise<void> {
   const { container, withoutEngine, beforeForgetting } = dismantling;
   const { paths, checkout } = sandbox;
-  if (container) await sandbox.provider.remove(container.id);
-  for (const feature of FEATURES) {
+  const { provider } = sandbox;
+  const release = async () => {
+    if (provider.remote) await (mayHaveContainer(sandbox) && releaseContainers(sandbox, provider));
+    else if (container) await provider.remove(container.id);
+  };
+  const steps = [
+    release,
+    ...FEATURES.map((feature) => () => feature.remove?.(sandbox)),
+    () => provider.remote && provider.closeVm?.(),
+  ];
+  for (const step of steps) {
     try {
-      await feature.remove?.(sandbox);
+      await step();
     } catch (error) {
-      if (!withoutEngine || !isEngineRefusal(error)) throw error;
+      // What is on a machine of the sandbox's own goes with that machine.
+      const goesAnyway = provider.remote && provider.closeVm && step !== steps.at(-1);
+      if (!(withoutEngine || goesAnyway) || !isEngineRefusal(error)) throw error;
     }
   }
   const deleteFiles = async () => {
@@ -36,8 +48,8 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
   try {
     await deleteFiles();
   } catch (error) {
-    if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
-    await reclaimFiles(sandbox);
+    if (provider.remote || !hasCode(error, 'EACCES', 'EPERM')) throw error;
+    await reclaimFiles(sandbox, provider);
     await deleteFiles();
   }
   await beforeForgetting?.();
@@ -45,7 +57,7 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
 }
 
 /** What `exec --root` made belongs to root, and only root in a container can give it back. */
-async function reclaimFiles({ provider, paths, record }: Sandbox): Promise<void> {
+async function reclaimFiles({ paths, record }: Sandbox, provider: LocalProvider): Promise<void> {
   const { image, user } = record.container;
   const folders = [paths.worktree, paths.git, paths.run, paths.agents].filter((folder) => existsSync(folder));
   const mounts = folders.map((source, index) => ({ source, target: `/reclaim/${index}`, writable: true }));

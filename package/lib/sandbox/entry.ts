@@ -7,6 +7,8 @@ import type { Argv } from '../host/process.ts';
 import { attach, type AttachOptions } from './exec.ts';
 import { recover } from './recovery.ts';
 import { refreshForEntry } from './refresh.ts';
+import { isReady } from './remote/standing.ts';
+import { connected, mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 import { sidecarsAreReady } from './services/entry.ts';
 import { syncIfNeeded, warnOfSurprises } from './sync.ts';
@@ -21,13 +23,18 @@ export interface EntryOptions extends AttachOptions {
  * Runs `work` in a healthy, synced sandbox, and keeps it synced. A sandbox is taken to be running until a call shows
  * otherwise, so a healthy one costs no probe: `work` must do nothing before its first call inside has started.
  */
-export async function inSandbox<T>(
-  sandbox: Sandbox,
-  { recreate, occasion }: { recreate: boolean; occasion: 'session' | 'command' },
-  work: () => Promise<T>,
-): Promise<T> {
+export const inSandbox = <T>(sandbox: Sandbox, entry: Entry, work: () => Promise<T>): Promise<T> =>
+  connected(sandbox, () => enter(sandbox, entry, work));
+
+interface Entry {
+  recreate: boolean;
+  occasion: 'session' | 'command';
+}
+
+async function enter<T>(sandbox: Sandbox, { recreate, occasion }: Entry, work: () => Promise<T>): Promise<T> {
   const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
   if (recreate || !looksHealthy) await recoverForEntry(sandbox, recreate);
+  if (sandbox.isRemote) await reach(sandbox, occasion);
   await refreshForEntry(sandbox, occasion);
   if (!(await sidecarsAreReady(sandbox))) await recoverForEntry(sandbox, false);
   const syncAndWork = async () => {
@@ -42,6 +49,20 @@ export async function inSandbox<T>(
     await recoverForEntry(sandbox, recreate);
     return syncAndWork();
   }
+}
+
+/** What the host is about to read must be the sandbox's present state. */
+async function reach(sandbox: Sandbox, occasion: Entry['occasion']): Promise<void> {
+  const pull = occasion === 'session' ? (['git', 'run', 'homes'] as const) : (['git', 'run'] as const);
+  const look = () => mirror(sandbox, { pull, signal: sandbox.context.signal });
+  try {
+    if (isReady(sandbox)) return await look();
+  } catch (error) {
+    sandbox.context.signal.throwIfAborted();
+    if (!hasCode(error, 'NOT_RUNNING')) throw error;
+  }
+  await recoverForEntry(sandbox, false);
+  return look();
 }
 
 /** A service that fails must not keep the user from their files. Without its gateway a sandbox is only more closed. */

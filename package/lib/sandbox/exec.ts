@@ -16,6 +16,7 @@ const ROOT = { uid: 0, gid: 0 };
 /** An engine refuses at once. A later failure may have come in mid-command, which must then not run again. */
 const REFUSAL_MS = 3000;
 const END_COMMAND_MS = 15_000;
+const CLIENT_FAILURE = 255;
 /** These describe the user's terminal, and hold no secret. */
 const TERMINAL_VARIABLES = [
   'TERM',
@@ -56,11 +57,27 @@ export const notRunning = ({ record }: Sandbox, said: string) =>
     next: 'See how it stands with: ai sandbox ls',
   });
 
-const connectionLost = (said: string) =>
+export const connectionLost = (said: string) =>
   new SandboxError('CONNECTION_LOST', 'The connection to the sandbox was lost.', {
     detail: lastLines(said, 5),
     next: 'See how it stands with: ai sandbox ls',
   });
+
+const vouching = ({ isRemote }: Sandbox) => isRemote && { AI_SANDBOX_VOUCH: '1' };
+
+/** Throws if an exit code came from a remote provider's client, and not from the command, which is then ended. */
+async function checkOwnEnding(
+  sandbox: Sandbox,
+  token: string,
+  exitCode: number,
+  said: string,
+  root?: boolean,
+): Promise<void> {
+  if (!sandbox.isRemote || exitCode !== CLIENT_FAILURE) return;
+  const script = `rm "${INSIDE.run}/ended-$0" || { sh ${INSIDE.host}/end-command "$0" TERM; exit 1; }`;
+  const command = hostCommand(sandbox, ['sh', '-c', script, token], { root, stdin: false });
+  if ((await attempt(command, { timeoutMs: END_COMMAND_MS })).exitCode !== 0) throw connectionLost(said);
+}
 
 /** For our own commands inside, whose output we read. */
 export function execIn(sandbox: Sandbox): Exec {
@@ -68,7 +85,7 @@ export function execIn(sandbox: Sandbox): Exec {
     hostCommand: (argv) => hostCommand(sandbox, argv, { stdin: true }),
     async attempt(argv, { root, onLine, ...options }: ExecOptions = {}) {
       const token = randomToken();
-      const env = { AI_SANDBOX_MARK: MARK, AI_SANDBOX_COMMAND: token };
+      const env = { AI_SANDBOX_MARK: MARK, AI_SANDBOX_COMMAND: token, ...vouching(sandbox) };
       let started = false;
       const withoutMark = onLine && ((line: string) => (line === MARK ? (started = true) : onLine(line)));
       const command = hostCommand(sandbox, argv, { root, stdin: options.input !== undefined, env });
@@ -78,7 +95,9 @@ export function execIn(sandbox: Sandbox): Exec {
       });
       if (result.timedOut) await endCommand(sandbox, token, 'SIGTERM', root);
       if (!started && !result.stderr.includes(MARK_LINE)) throw notRunning(sandbox, result.stderr || result.stdout);
-      return { ...result, stderr: result.stderr.replace(new RegExp(`^${MARK}\n?`, 'm'), '') };
+      const stderr = result.stderr.replace(new RegExp(`^${MARK}\n?`, 'm'), '');
+      if (!result.timedOut) await checkOwnEnding(sandbox, token, result.exitCode, stderr, root);
+      return { ...result, stderr };
     },
     async run(argv, options) {
       const result = await exec.attempt(argv, options);
@@ -122,6 +141,7 @@ async function runAttached(sandbox: Sandbox, argv: Argv, options: AttachOptions)
   const terminal = TERMINAL_VARIABLES.flatMap((name) => (host.env[name] ? [[name, host.env[name]] as const] : []));
   const env = {
     AI_SANDBOX_COMMAND: token,
+    ...vouching(sandbox),
     ...(session && { AI_SANDBOX_SESSION: '1' }),
     ...(tty ? Object.fromEntries(terminal) : { AI_SANDBOX_MARK: MARK }),
   };
@@ -139,8 +159,10 @@ async function runAttached(sandbox: Sandbox, argv: Argv, options: AttachOptions)
     // In a terminal the command's stderr comes on stdout, so whatever is here came from the engine's client.
     if (exitCode !== 0 && said)
       throw Date.now() - began < REFUSAL_MS ? notRunning(sandbox, said) : connectionLost(said);
+    await checkOwnEnding(sandbox, token, exitCode, '', root);
     // The client died of a signal, or our reader went away: the command must not run on unseen.
-    if (exitCode > 128 && !tty) await endCommand(sandbox, token, 'SIGTERM', root);
+    if (exitCode > 128 && !tty && !(sandbox.isRemote && exitCode === CLIENT_FAILURE))
+      await endCommand(sandbox, token, 'SIGTERM', root);
     return exitCode;
   } catch (error) {
     if (timeout?.aborted && error === timeout.reason) {

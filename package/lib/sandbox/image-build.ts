@@ -1,10 +1,13 @@
+import type { Repository } from '../git/repository.ts';
 import { hasCode, SandboxError } from '../host/errors.ts';
-import { ensureImage } from '../image/ensure.ts';
+import type { EnsureOptions } from '../image/options.ts';
 import { readSavedRecipe } from '../image/saved-recipe.ts';
-import { chooseProvider, type ChosenProvider } from '../providers/chain.ts';
+import { onProvider, type ChosenProvider } from '../providers/chain.ts';
+import { chooseEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
+import { ImageSupply, plannedImage } from './images.ts';
 import { lookAround } from './lookup.ts';
-import { imageFor, readWishes } from './wishes.ts';
+import { imageFor, readWishes, type Wishes } from './wishes.ts';
 
 export interface ImageRequest {
   inheritBuildProxy: boolean;
@@ -19,28 +22,45 @@ export interface ReadyImage extends ChosenProvider {
 
 /** Gets the image that a create would use here, building it only if it is missing or due for a refresh. */
 export async function readyImage(context: Context, request: ImageRequest): Promise<ReadyImage> {
-  const { host, reporter } = context;
   const { location } = await lookAround(context);
   const wishes = await readWishes(context, location, {
     buildProxy: request.inheritBuildProxy ? 'required' : 'off',
     mayAsk: true,
   });
-  const { sandbox } = wishes.config;
-  const settings = { ...sandbox, provider: request.providers ?? sandbox.provider };
-  const { provider, facts } = await chooseProvider(host, settings, reporter, { mayStart: true });
-  const plan = imageFor(context, location, wishes, facts);
-  const options = {
-    ...context,
-    store: provider.images,
-    buildProxy: wishes.buildProxy,
-    hostAlias: facts.hostAlias,
-    refresh: { intervalDays: sandbox.refreshIntervalDays, skip: false },
-  };
-  const { built } = await ensureImage(plan, options).catch((error: unknown) => {
-    throw plan.kind === 'managed' && readSavedRecipe(host) !== undefined ? withRecipeAdvice(error) : error;
-  });
-  return { provider, facts, image: plan.tag, built };
+  const refresh = { intervalDays: wishes.config.sandbox.refreshIntervalDays, skip: false };
+  return provideOnChain(context, location, wishes, { providers: request.providers, refresh }).catch(
+    (error: unknown) => {
+      const { image, dockerfile } = wishes.config.sandbox;
+      throw !image && !dockerfile && readSavedRecipe(context.host) !== undefined ? withRecipeAdvice(error) : error;
+    },
+  );
 }
+
+/** Gets the image to the first provider of the chain that can have it. */
+export function provideOnChain(
+  context: Context,
+  repository: Repository | undefined,
+  wishes: Wishes,
+  { providers, ...how }: Pick<ImageRequest, 'providers'> & Pick<EnsureOptions, 'refresh' | 'rebuild'>,
+): Promise<ReadyImage> {
+  const { sandbox } = wishes.config;
+  const choose = chooseEngine(context, { ...sandbox, provider: providers ?? sandbox.provider }, { mayAsk: true });
+  return choose(async ({ provider, facts }) => {
+    const image = plannedImage(imageFor(context, repository, wishes, facts));
+    const supply = new ImageSupply(context, provider, sandbox.engine);
+    const { built } = await onProvider(async () => {
+      if (provider.remote && provider.closeVm) throw noMachine(provider.id);
+      await supply.check(image);
+      return supply.provide(image, { ...how, buildProxy: wishes.buildProxy, hostAlias: facts.hostAlias });
+    });
+    return { provider, facts, image: image.reference, built };
+  });
+}
+
+const noMachine = (provider: string) =>
+  new SandboxError('PROVIDER_CANNOT', `The ${provider} provider has a machine only while a sandbox does.`, {
+    next: 'Create a sandbox there, or use another provider.',
+  });
 
 function withRecipeAdvice(error: unknown): unknown {
   if (!(error instanceof SandboxError) || !hasCode(error, 'BUILD_FAILED')) return error;

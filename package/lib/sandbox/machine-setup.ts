@@ -1,4 +1,4 @@
-import { SandboxError } from '../host/errors.ts';
+import { orRefusal, SandboxError } from '../host/errors.ts';
 import { chooseProvider, isEngineRefusal, type ChosenProvider } from '../providers/chain.ts';
 import { NoComposeError } from '../providers/engine-cli/compose-program.ts';
 import {
@@ -14,7 +14,7 @@ import {
 import type { Context } from './context.ts';
 import { needsCompose } from './doctor/compose.ts';
 import { commandLines, offerInstallation } from './install.ts';
-import { chainSettings, imageAtHand, orRefusal, readMachineSettings, type MachineSettings } from './machine.ts';
+import { chainSettings, imageAtHand, readMachineSettings, type MachineSettings } from './machine.ts';
 
 interface Offer {
   name: string;
@@ -58,7 +58,7 @@ export async function setUpMachine(context: Context, { dryRun }: { dryRun: boole
 
 async function offerBaseBuilder(context: Context, settings: MachineSettings, engine: ChosenProvider, offer: MakeOffer) {
   const builder = baseBuilderInstallation(context.host);
-  if (!builder || (await orRefusal(() => imageAtHand(context, settings, engine)))) return [];
+  if (!builder || engine.provider.remote || (await orRefusal(() => imageAtHand(context, settings, engine)))) return [];
   context.reporter.info(`With ${builder.name}, the base image can be made where no image registry is in reach.`);
   return offerExtra(context, builder, offer);
 }

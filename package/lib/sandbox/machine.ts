@@ -2,7 +2,7 @@ import { selectAgents } from '../agent-clients/selection.ts';
 import { loadConfig, type Config } from '../config/load.ts';
 import { pendingRequests, type TrustRequest } from '../config/trust.ts';
 import type { Repository } from '../git/repository.ts';
-import { SandboxError } from '../host/errors.ts';
+import { orRefusal, SandboxError } from '../host/errors.ts';
 import type { ChainSettings, ChosenProvider } from '../providers/chain.ts';
 import type { Context } from './context.ts';
 import { lookAround } from './lookup.ts';
@@ -17,16 +17,6 @@ export interface MachineSettings {
   /** Why git could not say which repository this is. */
   repositoryError: SandboxError | undefined;
   configError: SandboxError | undefined;
-}
-
-/** The result of `work`, or the failure that it explained. */
-export async function orRefusal<T>(work: () => T | Promise<T>): Promise<T | SandboxError> {
-  try {
-    return await work();
-  } catch (error) {
-    if (error instanceof SandboxError) return error;
-    throw error;
-  }
 }
 
 export async function readMachineSettings(context: Context): Promise<MachineSettings> {
@@ -59,6 +49,6 @@ export async function imageAtHand(
   const wishes = { config, agents: selectAgents(context.host, config.sandbox), buildProxy: undefined };
   const plan = imageFor(context, repository ?? { root: cwd, commonDir: cwd }, wishes, facts);
   for (const image of [plan.tag, ...(plan.kind === 'given' ? [] : plan.recipe.bases)])
-    if (await provider.images.inspect(image)) return image;
+    if (await provider.images?.inspect(image)) return image;
   return undefined;
 }

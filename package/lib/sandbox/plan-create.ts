@@ -5,12 +5,15 @@ import { readHostRefs, refsFingerprint, type HostRefs } from '../git/host-refs.t
 import { namingFolder, type Location } from '../git/repository.ts';
 import { allFinished, SandboxError } from '../host/errors.ts';
 import { listFolder } from '../host/files.ts';
+import { DEFAULT_PLATFORM } from '../host/platform.ts';
 import { listed } from '../host/text.ts';
+import type { Refusals } from '../providers/chain.ts';
+import type { Mode } from '../providers/provider.ts';
 import { drawBlueprint, type Blueprint } from './blueprint.ts';
 import { chooseEngine, recordedEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
 import { branchOf, lookAround, matchRef, requireRepository, throughTask } from './lookup.ts';
-import { sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
+import { containerName, sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { RECORD_VERSION, type CreateFlags, type SandboxRecord } from './record.ts';
 import { Sandbox } from './sandbox.ts';
@@ -23,6 +26,7 @@ export interface CreateRequest {
   flags: CreateFlags;
   /** The providers to try, in place of the configured ones. */
   provider?: string[] | undefined;
+  mode?: Mode | undefined;
   /** Uses the image as it is, even if its scheduled refresh is due. */
   skipRefresh?: boolean;
 }
@@ -42,7 +46,7 @@ export interface CreatePlan {
 export async function planCreate(
   context: Context,
   request: CreateRequest,
-  { mayAsk }: { mayAsk: boolean },
+  { mayAsk, refusals }: { mayAsk: boolean; refusals?: Refusals },
 ): Promise<CreatePlan> {
   const { host } = context;
 
@@ -73,12 +77,13 @@ export async function planCreate(
     flags: { ...(kept?.flags ?? request.flags), inheritProxy, network },
   };
   const { sandbox: settings } = wishes.config;
+  const machine = { name: containerName(project, id), cpu: request.flags.cpu, memoryGiB: request.flags.memoryGiB };
   const choosing = kept
     ? recordedEngine(context, kept, settings, { mayAsk })
     : chooseEngine(
         context,
-        { ...settings, provider: request.provider ?? settings.provider },
-        { mayAsk, limits: request.flags },
+        { ...settings, provider: request.provider ?? settings.provider, mode: request.mode ?? settings.mode, machine },
+        { mayAsk, limits: request.flags, refusals },
       );
 
   const fingerprint = refsFingerprint(repository.commonDir);
@@ -103,8 +108,9 @@ export async function planCreate(
     ),
     provider: blueprint.provider.id,
     engine: blueprint.engine.engine,
-    mode: 'container',
-    platform: null,
+    place: blueprint.provider.remote ? { ...blueprint.engine.place } : undefined,
+    mode: blueprint.provider.mode ?? 'container',
+    platform: blueprint.provider.remote ? (blueprint.engine.platform ?? DEFAULT_PLATFORM) : null,
     network: blueprint.sidecars.network,
     phase: 'creating',
     container: containerRecord(blueprint.spec),

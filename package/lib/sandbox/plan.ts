@@ -22,6 +22,7 @@ export interface ContainerRequest {
   repository: Repository;
   settings: SandboxConfig;
   sidecars: Sidecars;
+  isRemote?: boolean;
 }
 
 /** Changes nothing: `--dry-run` prints what create would hand to the engine. */

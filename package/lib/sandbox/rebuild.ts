@@ -1,8 +1,7 @@
-import { ensureImage } from '../image/ensure.ts';
-import { chooseEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
+import { provideOnChain } from './image-build.ts';
 import { lookAround, requireRepository } from './lookup.ts';
-import { imageFor, readWishes } from './wishes.ts';
+import { readWishes } from './wishes.ts';
 
 export interface RebuildRequest {
   refresh: boolean;
@@ -20,14 +19,6 @@ export async function rebuild(
     buildProxy: inheritBuildProxy ? 'required' : 'off',
     mayAsk: true,
   });
-  const { provider, facts: engine } = await chooseEngine(context, wishes.config.sandbox, { mayAsk: true });
-  const plan = imageFor(context, repository, wishes, engine);
-  const { built } = await ensureImage(plan, {
-    ...context,
-    store: provider.images,
-    buildProxy: wishes.buildProxy,
-    hostAlias: engine.hostAlias,
-    rebuild: how,
-  });
-  return { image: plan.tag, built };
+  const { image, built } = await provideOnChain(context, repository, wishes, { providers: undefined, rebuild: how });
+  return { image, built };
 }

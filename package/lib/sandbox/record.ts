@@ -5,7 +5,7 @@ import type { Repository } from '../git/repository.ts';
 import { SandboxError } from '../host/errors.ts';
 import { listFolder, readText } from '../host/files.ts';
 import type { Host } from '../host/paths.ts';
-import type { Ids, Limits } from '../providers/provider.ts';
+import type { Ids, Limits, Mode, Place } from '../providers/provider.ts';
 import { sandboxPaths } from './names.ts';
 
 export const RECORD_VERSION = 1;
@@ -40,7 +40,9 @@ export interface SandboxRecord {
   provider: string;
   /** How the provider reached its engine, if not by the user's current settings. */
   engine?: string | undefined;
-  mode: 'container';
+  /** Where it is, if it is remote. */
+  place?: Place | undefined;
+  mode: Mode;
   platform: string | null;
   /** What its container was made with. Left out, `open`. */
   network?: NetworkMode | undefined;

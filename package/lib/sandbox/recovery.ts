@@ -8,6 +8,8 @@ import type { Blueprint } from './blueprint.ts';
 import { afterStart, faultOf, restart } from './boot.ts';
 import { execIn } from './exec.ts';
 import { writeScripts } from './host-files.ts';
+import { settleIn } from './remote/boot.ts';
+import { isReady, whatVanished, whatWasLost } from './remote/standing.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { hasStack } from './services/store.ts';
 import { settle } from './unfinished.ts';
@@ -63,7 +65,15 @@ async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo | undef
 
 async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<Recovery> {
   const { checkout, provider, context, record } = sandbox;
+  if (container.running && sandbox.isRemote) {
+    if (!pointerIsIntact(checkout)) await installPointer(checkout);
+    if (isReady(sandbox)) return mendBeside(sandbox);
+    await settleIn(sandbox, { withFiles: false });
+    await afterStart(sandbox);
+    return 'repaired';
+  }
   if (container.running && pointerIsIntact(checkout)) return mendBeside(sandbox);
+  if (container.vanished) context.reporter.warn(`Starting ${record.branch} again: ${whatVanished(sandbox)}.`);
   if (container.running) {
     context.reporter.warn(
       `The .git file in the worktree of ${record.branch} was changed on the host. Restarting the sandbox to put it back.`,
@@ -112,14 +122,14 @@ const broken = ({ record, ref }: Sandbox, fault: string, detail?: string) =>
     next: `A new one keeps files, commits and conversations, and loses running programs and what was installed in it: ai sandbox start --recreate ${ref}`,
   });
 
-const containerGone = ({ record, ref }: Sandbox) =>
-  new SandboxError(
-    'CONTAINER_GONE',
-    `The container of ${record.branch} is gone. Its files, commits and conversations are safe.`,
-    {
-      next: `Give it a new one: ai sandbox start --recreate ${ref}`,
-    },
-  );
+export function containerGone(sandbox: Sandbox): SandboxError {
+  const { record, ref, isRemote } = sandbox;
+  const message = isRemote
+    ? `${record.branch} is lost: ${whatWasLost(sandbox)}.`
+    : `The container of ${record.branch} is gone. Its files, commits and conversations are safe.`;
+  const next = `${isRemote ? 'To go on from there' : 'Give it a new one'}: ai sandbox start --recreate ${ref}`;
+  return new SandboxError('CONTAINER_GONE', message, { next });
+}
 
 const worktreeGone = ({ record, paths, ref }: Sandbox) =>
   new SandboxError(

@@ -1,5 +1,6 @@
 import { installPointer } from '../git/pointer.ts';
 import { allFinished, SandboxError } from '../host/errors.ts';
+import { randomToken } from '../host/files.ts';
 import { listed } from '../host/text.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImages, type Blueprint } from './blueprint.ts';
@@ -12,6 +13,8 @@ import { prepareAgents } from './logins/access.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { refreshFromHost } from './refresh.ts';
+import { whatWasLost } from './remote/standing.ts';
+import { whileFrozen } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 import { lacksServices } from './services/adopt.ts';
 import { haltSidecars, removeOtherNetworks, removeStack } from './services/lower.ts';
@@ -42,6 +45,7 @@ export async function isOutdated(
   const { record, provider } = sandbox;
   if (lacksServices(sandbox, sidecars.services)) return true;
   if (containerRecord(spec).digest !== record.container.digest) return true;
+  if (provider.remote) return false;
   const [current, inUse] = await Promise.all([provider.images.inspect(spec.image), provider.imageOf(id)]);
   return current !== undefined && current.id !== inUse;
 }
@@ -65,11 +69,13 @@ export async function replaceContainer(
   const next = { ...before, flags, agents: agents.map(({ id }) => id), network: blueprint.sidecars.network };
   const servicesBefore = hasStack(sandbox) ? readStored(sandbox) : undefined;
   await prepareAgents(sandbox, blueprint);
-  await provideImages(context, blueprint, { skipRefresh: true });
-  await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
-    if (old) await provider.stop(old.id);
-    // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.
-    const candidate = { ...blueprint, spec: { ...spec, name: `${spec.name}${CANDIDATE_SUFFIX}` } };
+  await provideImages(blueprint, { skipRefresh: true });
+  // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.
+  const inPlaceOf = provider.remote && provider.replace ? old?.id : undefined;
+  const otherName = `${spec.name}${provider.remote ? `-${randomToken().slice(0, 4)}` : CANDIDATE_SUFFIX}`;
+  const candidate = { ...blueprint, spec: { ...spec, name: inPlaceOf ? before.container.name : otherName } };
+  const container = { ...containerRecord(spec), name: provider.remote ? candidate.spec.name : spec.name };
+  const swap = async () => {
     try {
       sandbox.record = next;
       await installPointer(sandbox.checkout);
@@ -77,24 +83,34 @@ export async function replaceContainer(
       await launch(
         sandbox,
         candidate,
-        (id) => (sandbox.record = { ...next, container: { ...containerRecord(spec), id } }),
+        (id) => (sandbox.record = { ...next, container: { ...container, id } }),
+        inPlaceOf,
       );
       await furnish(sandbox, blueprint);
     } catch (error) {
       sandbox.record = before;
       sandbox.adopt(settingsBefore);
-      await provider.remove(candidate.spec.name);
+      if (!inPlaceOf) await provider.remove(candidate.spec.name);
       await takeBackServices(sandbox, servicesBefore);
       // The old container must not see what only the new one was to get.
       await refreshFromHost(sandbox, 'create');
-      if (old?.running) await restart(sandbox.uninterrupted(), old.id);
+      if (old?.running && !provider.remote) await restart(sandbox.uninterrupted(), old.id);
       throw error;
     }
     sandbox.save({ setup: 'pending' });
     markCurrent(sandbox);
-    if (old) await provider.remove(old.id);
-    await provider.rename(candidate.spec.name, spec.name);
-    if (hasStack(sandbox)) await allFinished([removeOtherNetworks(sandbox), removeOtherGenerations(sandbox)]);
+    const replaced = provider.remote ? before.container.id : old?.id;
+    if (replaced && !inPlaceOf) await provider.remove(replaced);
+    if (!provider.remote) await provider.rename(candidate.spec.name, spec.name);
+    if (hasStack(sandbox) && provider.stack)
+      await allFinished([removeOtherNetworks(sandbox), removeOtherGenerations(sandbox)]);
+  };
+  await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
+    if (!provider.remote) return (old ? provider.stop(old.id) : Promise.resolve()).then(swap);
+    if (!old) context.reporter.warn(`Going on from an earlier state of ${before.branch}: ${whatWasLost(sandbox)}.`);
+    if (!old || inPlaceOf) return swap();
+    if (!old.running) await restart(sandbox, old.id);
+    return whileFrozen(sandbox, 'ignored', swap);
   });
   await runSetup(sandbox, config.sandbox.setup);
 }

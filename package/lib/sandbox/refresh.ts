@@ -7,6 +7,7 @@ import { FEATURES } from './features/index.ts';
 import { environmentInside, keepForGateway } from './gateway/environment.ts';
 import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
 import { writableBy } from './mounts/sources.ts';
+import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 import { relayWatcherLog } from './watcher.ts';
 
@@ -30,7 +31,7 @@ export async function refreshFromHost(sandbox: Sandbox, occasion: Occasion): Pro
   return env;
 }
 
-/** Makes no engine call. */
+/** For a local sandbox it makes no engine call. */
 export async function refreshForEntry(sandbox: Sandbox, occasion: 'session' | 'command'): Promise<void> {
   relayWatcherLog(sandbox);
   await reportDrift(sandbox);
@@ -40,4 +41,5 @@ export async function refreshForEntry(sandbox: Sandbox, occasion: 'session' | 'c
   }
   const env = await refreshFromHost(sandbox, occasion);
   await runHooks('before-enter', agentsOf(sandbox), homeContext(sandbox, env), sandbox.context.reporter);
+  await mirror(sandbox, { push: occasion === 'session' ? ['host', 'homes', 'extras'] : ['host', 'homes'] });
 }

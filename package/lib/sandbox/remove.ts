@@ -17,6 +17,9 @@ import { unsavedInContainer } from './container-work.ts';
 import { dismantle } from './dismantle.ts';
 
 import { FEATURES } from './features/index.ts';
+import { finishFrozen, unseenWork, wakeIfUnchecked } from './remote/removal.ts';
+import { whatWasLost } from './remote/standing.ts';
+import { connected } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 import { repositoryGone, syncQuietly } from './sync.ts';
 import { settle } from './unfinished.ts';
@@ -40,8 +43,11 @@ export async function checkRemovable(
 ): Promise<void> {
   if (options.force || sandbox.record.phase !== 'ready') return;
   if (!existsSync(sandbox.checkout.commonDir)) throw repositoryGone(sandbox);
+  const unseen = sandbox.isRemote ? await unseenWork(sandbox, { isFresh: justStopped }) : [];
+  if (sandbox.isRemote && !justStopped) await syncQuietly(sandbox, { running: false });
   const unsaved = (
     await Promise.all([
+      unseen,
       findUnsaved(sandbox.checkout),
       justStopped ? [] : unsavedInContainer(sandbox),
       ...FEATURES.map(async (feature) => (await feature.unsaved?.(sandbox)) ?? []),
@@ -55,30 +61,39 @@ export async function checkRemovable(
 }
 
 export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Removal> {
-  return sandbox.withLock(async () => {
-    const removal: Removal = { kept: [], branchDeleted: false };
-    if (!(await settle(sandbox))) return removal;
-    const container = await containerToRemove(sandbox, options);
-    // A refusal at this point leaves a working agent undisturbed.
-    await checkRemovable(sandbox, options);
-    if (container) await sandbox.provider.stop(container.id);
-    return withLock(sandbox.paths.syncLock, async () => {
-      if (container?.running) await checkRemovable(sandbox, options, { justStopped: true });
-      const hasRepository = existsSync(sandbox.checkout.commonDir);
-      if (hasRepository) removal.kept = await collect(sandbox, options);
-      sandbox.context.signal.throwIfAborted();
-      sandbox.save({ phase: 'removing' });
-      await dismantle(sandbox, { container, withoutEngine: options.force && !container });
-      if (options.deleteBranch && hasRepository) await dropBranch(sandbox, removal);
-      return removal;
-    });
-  });
+  return sandbox.withLock(() =>
+    connected(sandbox, async () => {
+      const removal: Removal = { kept: [], branchDeleted: false };
+      if (!(await settle(sandbox))) return removal;
+      const found = await containerToRemove(sandbox, options);
+      const container = found && sandbox.isRemote ? await wakeIfUnchecked(sandbox, found) : found;
+      // A refusal at this point leaves a working agent undisturbed.
+      await checkRemovable(sandbox, options);
+      const finish = () =>
+        withLock(sandbox.paths.syncLock, async () => {
+          if (container?.running) await checkRemovable(sandbox, options, { justStopped: true });
+          const hasRepository = existsSync(sandbox.checkout.commonDir);
+          if (hasRepository) removal.kept = await collect(sandbox, options);
+          sandbox.context.signal.throwIfAborted();
+          sandbox.save({ phase: 'removing' });
+          await dismantle(sandbox, { container, withoutEngine: options.force && !container });
+          if (options.deleteBranch && hasRepository) await dropBranch(sandbox, removal);
+          return removal;
+        });
+      if (sandbox.isRemote) return container?.running ? finishFrozen(sandbox, options, finish) : finish();
+      if (container) await sandbox.provider.stop(container.id);
+      return finish();
+    }),
+  );
 }
 
 /** With the engine out of reach the container may still be at work in the files, so only --force goes on. */
 async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Promise<ContainerInfo | undefined> {
   try {
-    return await sandbox.findContainer();
+    const container = await sandbox.findContainer();
+    if (!container && sandbox.isRemote)
+      sandbox.context.reporter.warn(`${sandbox.record.branch} is lost: ${whatWasLost(sandbox)}.`);
+    return container;
   } catch (error) {
     if (!(error instanceof SandboxError && error.code.startsWith('ENGINE_'))) throw error;
     await syncQuietly(sandbox, { running: false });

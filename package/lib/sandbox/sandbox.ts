@@ -24,7 +24,12 @@ export class Sandbox {
   }
 
   get provider(): Provider {
-    return getProvider(this.record.provider, this.context.host, { engine: this.record.engine });
+    const { provider, engine, mode, place } = this.record;
+    return getProvider(provider, this.context.host, { engine, mode, place });
+  }
+
+  get isRemote(): boolean {
+    return this.record.place !== undefined;
   }
 
   /**
@@ -56,6 +61,7 @@ export class Sandbox {
       ...repository,
       id,
       branch,
+      remote: this.isRemote,
       worktree,
       privateDir: git,
       objectStore: objects,
@@ -114,7 +120,10 @@ export class Sandbox {
   /** What a killed replacement left behind. */
   #pickStrays(containers: readonly ContainerInfo[]): ContainerInfo[] {
     const { id, name } = this.record.container;
-    return containers.filter((found) => found.name === `${name}${CANDIDATE_SUFFIX}` && found.id !== id);
+    // Remote containers are not renamed, so there the old one can be the stray.
+    const isLike = (found: ContainerInfo) =>
+      this.isRemote ? id !== null && !found.labels[LABEL.service] : found.name === `${name}${CANDIDATE_SUFFIX}`;
+    return containers.filter((found) => isLike(found) && found.id !== id);
   }
 
   /** Call it under the lock, where no replacement can be under way. */
@@ -123,10 +132,11 @@ export class Sandbox {
     for (const stray of this.#pickStrays(containers)) await this.provider.remove(stray.id);
     const own = this.pickOwn(containers);
     const { name } = this.record.container;
-    if (own?.name !== `${name}${CANDIDATE_SUFFIX}`) return own;
+    const { provider } = this;
+    if (provider.remote || own?.name !== `${name}${CANDIDATE_SUFFIX}`) return own;
     // A replacement was killed after it was recorded.
     for (const old of containers.filter((found) => found.name === name)) await this.provider.remove(old.id);
-    await this.provider.rename(own.id, name);
+    await provider.rename(own.id, name);
     return { ...own, name };
   }
 }

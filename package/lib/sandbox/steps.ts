@@ -7,22 +7,30 @@ import { hostStatus } from '../git/status.ts';
 import { addWorktree, deleteBranch, fillWorktree } from '../git/worktree.ts';
 import { allFinished, messageOf } from '../host/errors.ts';
 import { lastLines } from '../host/text.ts';
-import type { Blueprint } from './blueprint.ts';
+import { onProvider } from '../providers/chain.ts';
+import { provideImages, type Blueprint } from './blueprint.ts';
 import { furnish, launch, prepareMounts } from './container.ts';
 import { dismantle } from './dismantle.ts';
 import { markCurrent } from './drift.ts';
 import { execIn } from './exec.ts';
+import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** Makes a new sandbox, or nothing. The record comes first, so that `undoCreate` also works after a kill. */
-export async function build(sandbox: Sandbox, blueprint: Blueprint, refs: HostRefs): Promise<void> {
+export async function build(
+  sandbox: Sandbox,
+  blueprint: Blueprint,
+  refs: HostRefs,
+  how: { skipRefresh: boolean },
+): Promise<void> {
   const { checkout, context, record } = sandbox;
   const start = () => launch(sandbox, blueprint, (id) => sandbox.save({ container: { ...record.container, id } }));
   let hasSubmodules = false;
   const fill = async () => void (hasSubmodules = await fillWorktree(checkout, record.origin, refs));
   // While the host still writes into the mounted folders, only an image that is all ours may be running.
-  const mayOverlap = blueprint.image.kind === 'managed' && !blueprint.config.sandbox.baseImage;
+  const mayOverlap = !sandbox.isRemote && blueprint.image.kind === 'managed' && !blueprint.config.sandbox.baseImage;
   const steps = [
+    () => provideRemotely(blueprint, how),
     () => addWorktree(checkout, record.origin),
     () => prepareMounts(sandbox, blueprint),
     ...(mayOverlap ? [() => allFinished([start(), fill()])] : [fill, start]),
@@ -47,11 +55,20 @@ export async function build(sandbox: Sandbox, blueprint: Blueprint, refs: HostRe
   markCurrent(sandbox);
 }
 
+/** A machine costs money, so it is asked for only once there is a record of it. */
+async function provideRemotely(blueprint: Blueprint, how: { skipRefresh: boolean }): Promise<void> {
+  const { provider } = blueprint;
+  if (!provider.remote) return;
+  await onProvider(() => provider.openVm?.());
+  await provideImages(blueprint, how);
+}
+
 /** Those that the main checkout has initialised, from its objects and with no network. */
 async function checkOutSubmodules(sandbox: Sandbox): Promise<void> {
   const { signal, reporter } = sandbox.context;
   const update = ['git', 'submodule', '--quiet', 'update', '--recursive', '--no-fetch'] as const;
   const { exitCode, stderr } = await execIn(sandbox).attempt(update, { signal });
+  await mirror(sandbox, { pull: ['git', 'files'] });
   if (exitCode !== 0) {
     reporter.warn(
       `Not every submodule is checked out (${lastLines(stderr, 1)}). Inside, run: git submodule update --init --recursive`,
@@ -64,13 +81,13 @@ export async function undoCreate(sandbox: Sandbox): Promise<void> {
   const { checkout, record } = sandbox;
   const isCheckedOut = existsSync(join(adminDir(checkout), 'index'));
   // Submodules are ignored by this status, and a missing file is nobody's work.
-  const changes = isCheckedOut ? ((await hostStatus(checkout)) ?? []) : [];
+  const changes = isCheckedOut && !sandbox.isRemote ? ((await hostStatus(checkout)) ?? []) : [];
   if (changes.some(({ code }) => !code.includes('D')) && existsSync(guardFile(checkout))) {
     sandbox.save({ phase: 'ready' });
     return;
   }
   await dismantle(sandbox, {
-    container: await sandbox.findContainer(),
+    container: sandbox.isRemote ? undefined : await sandbox.findContainer(),
     beforeForgetting: async () => {
       if (record.origin.isNew && existsSync(checkout.commonDir)) await deleteBranch(checkout, record.origin.start);
     },

@@ -2,6 +2,8 @@ import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { SandboxError } from '../host/errors.ts';
 import { FEATURES } from './features/index.ts';
+import { containerGone } from './recovery.ts';
+import { suspend } from './remote/suspend.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { syncQuietly, warnOfSurprises } from './sync.ts';
 import { settle } from './unfinished.ts';
@@ -12,12 +14,13 @@ export function stop(sandbox: Sandbox): Promise<boolean> {
     if (!(await settle(sandbox))) throw noSuchSandbox(sandbox.record.branch);
     const { checkout, record, ref } = sandbox;
     const container = await sandbox.findContainer();
-    if (container) await sandbox.provider.stop(container.id);
+    if (container) await (sandbox.isRemote ? suspend(sandbox, container) : sandbox.provider.stop(container.id));
     for (const feature of FEATURES) await feature.stopped?.(sandbox);
     if (hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
     await syncQuietly(sandbox, { running: false });
     await warnOfSurprises(sandbox);
     if (container) return container.running;
+    if (sandbox.isRemote) throw containerGone(sandbox);
     throw new SandboxError(
       'CONTAINER_GONE',
       `The container of ${record.branch} is gone, so there is nothing to stop.`,

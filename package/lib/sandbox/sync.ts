@@ -6,6 +6,7 @@ import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
 import { listed } from '../host/text.ts';
 import { execIn } from './exec.ts';
+import { mirrored } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 
 interface SyncRequest {
@@ -19,7 +20,8 @@ export function syncNow(sandbox: Sandbox, { running, prefer }: SyncRequest): Pro
   return withLock(paths.syncLock, () => {
     // A removal may have gone first.
     if (!existsSync(paths.git)) throw new SandboxError('NO_SANDBOX', `The sandbox for ${record.branch} was removed.`);
-    return sync(checkout, { exec: running ? execIn(sandbox) : undefined, prefer });
+    const exec = sandbox.isRemote ? mirrored(sandbox, execIn(sandbox)) : execIn(sandbox);
+    return sync(checkout, { exec: running ? exec : undefined, prefer });
   });
 }
 
@@ -68,6 +70,7 @@ export function syncProblem({ record, ref }: Sandbox, { status, reason }: SyncRe
 
 /** What someone who uses git in the worktree on the host needs to know. */
 export async function warnOfSurprises({ paths, context, checkout, record }: Sandbox): Promise<void> {
+  if (checkout.remote) return;
   const elsewhere = record.phase === 'ready' && existsSync(paths.git) && sandboxHold(checkout);
   if (elsewhere)
     context.reporter.warn(

@@ -12,7 +12,7 @@ export async function settle(sandbox: Sandbox): Promise<boolean> {
     await undoCreate(sandbox);
   } else {
     const { dismantle } = await import('./dismantle.ts');
-    await dismantle(sandbox, { container: await sandbox.findContainer() });
+    await dismantle(sandbox, { container: sandbox.isRemote ? undefined : await sandbox.findContainer() });
   }
   const isLeft = sandbox.reload();
   if (!isLeft) sandbox.context.reporter.info(`Cleared away what an interrupted command left of ${branch}.`);

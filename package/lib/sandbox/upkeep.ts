@@ -3,6 +3,7 @@ import { projectName } from '../config/project.ts';
 import { activeTasks } from '../config/tasks.ts';
 import { hasWorktree } from '../git/checkout.ts';
 import { namingFolder, type Repository } from '../git/repository.ts';
+import { orRefusal, SandboxError } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
 import { chooseProvider } from '../providers/chain.ts';
 import type { Context } from './context.ts';
@@ -24,10 +25,16 @@ export function withoutActiveTask({ reporter }: Context, sandboxes: readonly San
 
 /** Those that have lost their container or their worktree, and that no command is working on. */
 export async function findDerelict(sandboxes: readonly Sandbox[]): Promise<Sandbox[]> {
-  const containers = await Promise.all(containersOf(sandboxes));
+  const containers = await Promise.all(containersOf(sandboxes).map((listing) => orRefusal(() => listing)));
   return sandboxes.filter((sandbox, at) => {
     const { paths, checkout, record } = sandbox;
-    const isWhole = record.phase === 'ready' && sandbox.pickOwn(containers[at] ?? []) && hasWorktree(checkout);
+    const found = containers[at] ?? [];
+    if (found instanceof SandboxError) {
+      if (!sandbox.isRemote) throw found;
+      sandbox.context.reporter.warn(`Skipping ${record.branch}: ${found.message}`);
+      return false;
+    }
+    const isWhole = record.phase === 'ready' && sandbox.pickOwn(found) && hasWorktree(checkout);
     return !isWhole && !isLocked(paths.lifeLock);
   });
 }

@@ -42,6 +42,10 @@ export const createFlags = {
   cpu: { value: 'n', help: 'Limit the container to this many CPUs' },
   memory: { value: 'GiB', help: 'Limit its memory' },
   provider: { value: 'a,b', help: 'The providers to try, in order; by default docker,podman' },
+  mode: {
+    value: 'container|vm',
+    help: 'A container, or a machine with its own Docker; by default what the provider has',
+  },
   network: { value: 'open|restricted|none', help: 'What the sandbox can reach: anything, an allow-list, or nothing' },
   'no-refresh': { help: 'Use the image as it is, even if its scheduled refresh is due' },
 };

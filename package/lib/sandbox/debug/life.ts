@@ -12,8 +12,8 @@ export const LIFETIME_MINUTES = 30;
 const REMEMBERED_MS = 7 * 24 * 3600_000;
 const DEBUG_LABEL = 'ai-sandbox.debug';
 
-export const providerOf = (host: Host, { provider, engine }: DebugRecord): Provider =>
-  getProvider(provider, host, { engine });
+export const providerOf = (host: Host, { provider, engine, mode, place }: DebugRecord): Provider =>
+  getProvider(provider, host, { engine, mode, place });
 
 const labelsOf = (host: Host, id: string) => ({ [DEBUG_LABEL]: id, [LABEL.state]: host.stateRoot });
 
@@ -30,6 +30,8 @@ export async function startDebug(context: Context, request: ImageRequest): Promi
     container: `ai-sandbox-${id}`,
     provider: provider.id,
     engine: facts.engine,
+    mode: provider.mode,
+    place: facts.place,
     image,
     user: facts.ids,
     expiresAt: new Date(Date.now() + LIFETIME_MINUTES * 60_000).toISOString(),
@@ -58,6 +60,7 @@ const specOf = (host: Host, { id, container, image, user }: DebugRecord): Contai
   env: { HOME: INSIDE.home, USER: INSIDE.user },
   mounts: [],
   limits: {},
+  lifetimeMs: LIFETIME_MINUTES * 60_000,
 });
 
 /** Returns whether there was still something to remove. */
@@ -71,6 +74,8 @@ export async function stopDebug({ host }: Context, id: string): Promise<boolean>
 async function remove(host: Host, record: DebugRecord): Promise<void> {
   const provider = providerOf(host, record);
   for (const { id } of await provider.list(labelsOf(host, record.id))) await provider.remove(id);
+  // One that has ended may have left something that is not listed.
+  if (provider.remote) await provider.remove(record.container);
   saveDebugRecord(host, { ...record, removed: true });
 }
 

@@ -5,6 +5,7 @@ import { SandboxError } from '../../host/errors.ts';
 import { listFolder, readText, writeJson } from '../../host/files.ts';
 import type { Host } from '../../host/paths.ts';
 import { didYouMean, printable } from '../../host/text.ts';
+import { MODES } from '../../providers/provider.ts';
 
 const FORMAT_VERSION = 1;
 const ID = /^debug-[0-9a-f]{8}$/;
@@ -15,6 +16,8 @@ const currentFormat = v.object({
   container: v.string(),
   provider: v.string(),
   engine: v.optional(v.string()),
+  mode: v.optional(v.picklist(MODES)),
+  place: v.optional(v.record(v.string(), v.string())),
   image: v.string(),
   user: v.object({ uid: v.number(), gid: v.number() }),
   expiresAt: v.pipe(v.string(), v.isoTimestamp()),

@@ -1,6 +1,5 @@
 import type { Config } from '../../config/load.ts';
-import { SandboxError } from '../../host/errors.ts';
-import { orRefusal } from '../machine.ts';
+import { orRefusal, SandboxError } from '../../host/errors.ts';
 import { fromError, ok, skipped, type Check } from './check.ts';
 
 /** The gateway of a closed network is a service too. */

@@ -1,7 +1,7 @@
-import { messageOf, SandboxError } from '../../host/errors.ts';
+import { messageOf, orRefusal, SandboxError } from '../../host/errors.ts';
 import { chooseProvider } from '../../providers/chain.ts';
 import type { Context } from '../context.ts';
-import { chainSettings, orRefusal, readMachineSettings } from '../machine.ts';
+import { chainSettings, readMachineSettings } from '../machine.ts';
 import { checkAgentInfra } from './agent-infra.ts';
 import { fromError, skipped, type Check, type Finding, type Survey } from './check.ts';
 import { checkCompose } from './compose.ts';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { hasCode, messageOf, SandboxError } from '../../host/errors.ts';
+import { hasCode, messageOf, orRefusal, SandboxError } from '../../host/errors.ts';
 import { randomToken, removeTree, writeAtomic } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { withTilde, type Host } from '../../host/paths.ts';
-import type { Provider } from '../../providers/provider.ts';
-import { imageAtHand, orRefusal } from '../machine.ts';
+import type { LocalProvider } from '../../providers/provider.ts';
+import { imageAtHand } from '../machine.ts';
 import { failed, fromError, ok, skipped, warning, type Check } from './check.ts';
 
 export const checkEngine: Check = ({ engine, engineWarnings }) => {
@@ -17,12 +17,14 @@ export const checkEngine: Check = ({ engine, engineWarnings }) => {
 export const checkSharedFolders: Check = async (survey) => {
   const { context, engine, config } = survey;
   if (engine instanceof SandboxError) return [skipped('that needs an engine.')];
+  const { provider } = engine;
+  if (provider.remote) return [skipped(`${provider.id} is sent copies, and needs none of this machine's folders.`)];
   if (!config) return [skipped('that needs a valid config.')];
   const image = await imageAtHand(context, survey, engine);
   if (!image) return [skipped('that needs an image, and the engine has none yet. The first create checks it.')];
 
   const folder = withTilde(context.host.home, context.host.stateRoot);
-  const seen = await orRefusal(() => copiesSentinel(context.host, engine.provider, image));
+  const seen = await orRefusal(() => copiesSentinel(context.host, provider, image));
   if (seen === true) return [ok(`A container read and wrote a file in ${folder}.`)];
   if (seen instanceof SandboxError) return [fromError(seen, isFatal(seen) ? 'failed' : 'warning')];
   return [
@@ -36,7 +38,7 @@ export const checkSharedFolders: Check = async (survey) => {
 /** Anything else may be the fault of a base image that was never meant to run by itself. */
 const isFatal = (error: SandboxError): boolean => hasCode(error, 'FOLDERS_NOT_SHARED', 'STATE_UNWRITABLE');
 
-async function copiesSentinel({ stateRoot }: Host, provider: Provider, image: string): Promise<boolean> {
+async function copiesSentinel({ stateRoot }: Host, provider: LocalProvider, image: string): Promise<boolean> {
   const sentinel = randomToken();
   const source = join(stateRoot, `doctor-${randomToken()}`);
   try {

@@ -1,10 +1,9 @@
 import { selectAgents } from '../../agent-clients/selection.ts';
 import { defaultSettings } from '../../config/settings.ts';
 import { timeLeft } from '../../agent-clients/logins/renew.ts';
-import { SandboxError } from '../../host/errors.ts';
+import { orRefusal, SandboxError } from '../../host/errors.ts';
 import { privateEnvironment } from '../environment.ts';
 import { loginOnOffer } from '../logins/access.ts';
-import { orRefusal } from '../machine.ts';
 import { failed, ok, skipped, warning, type Check } from './check.ts';
 
 /** Asks each agent what create would ask it. No key is tried against its service. */

@@ -1,11 +1,10 @@
 import { resolve } from 'node:path';
-import { SandboxError } from '../../host/errors.ts';
+import { orRefusal, SandboxError } from '../../host/errors.ts';
 import { extraCertificates } from '../../image/certificates.ts';
 import { readIfPossible } from '../../image/host-file.ts';
 import { readNpmSettings } from '../../image/npm-settings.ts';
 import { proxyBuildArgs, readBuildProxy } from '../../image/proxy.ts';
 import { hasProxy } from '../environment.ts';
-import { orRefusal } from '../machine.ts';
 import { fromError, ok, warning, type Check } from './check.ts';
 
 export const checkProxy: Check = async ({ context: { host }, config, engine }) => {

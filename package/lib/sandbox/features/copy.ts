@@ -21,6 +21,8 @@ const ledgerPath = ({ paths }: Sandbox) => join(paths.state, 'copied.json');
 const readLedger = (sandbox: Sandbox): Ledger =>
   new Map(JSON.parse(readText(ledgerPath(sandbox)) ?? '[]') as [string, string][]);
 
+export const copiedFiles = (sandbox: Sandbox): string[] => [...readLedger(sandbox).keys()];
+
 /** Files that git ignores, such as `.env`, from the main checkout. */
 export const copy: Feature = {
   async furnish(sandbox) {

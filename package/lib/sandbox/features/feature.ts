@@ -17,6 +17,8 @@ export interface Subject {
   paths: SandboxPaths;
   settings: SandboxConfig;
   agents: readonly AgentAdapter[];
+  /** It will not see this machine's folders. */
+  isRemote?: boolean;
 }
 
 /** A feature's part of the container. The engine keeps it, so it holds no secret. */

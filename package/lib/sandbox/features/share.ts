@@ -59,7 +59,7 @@ export const share: Feature = {
     try {
       await removeTree(paths.shareBranch);
     } catch (error) {
-      if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
+      if (provider.remote || !hasCode(error, 'EACCES', 'EPERM')) throw error;
       // What `exec --root` made belongs to root, and only root in a container can give it back.
       const { image, user } = record.container;
       const mounts = [{ source: paths.shareBranch, target: BRANCH, writable: true }];

@@ -22,10 +22,10 @@ async function isTracked(repository: Repository, branch: string): Promise<boolea
 
 /** A commit can put a link or files there, so only a folder that the user made counts. */
 async function findSource(
-  place: Pick<Subject, 'host' | 'repository' | 'settings' | 'branch'>,
+  place: Pick<Subject, 'host' | 'repository' | 'settings' | 'branch' | 'isRemote'>,
 ): Promise<string | undefined> {
   const { repository, settings, branch } = place;
-  if (!new HostileFolder(repository.root).stat(TASK_FOLDER)?.isDirectory()) return undefined;
+  if (place.isRemote || !new HostileFolder(repository.root).stat(TASK_FOLDER)?.isDirectory()) return undefined;
   if (configuredTargets(settings).some((target) => clash(target, TARGET))) return undefined;
   if (await isTracked(repository, branch)) return undefined;
   try {
@@ -37,8 +37,8 @@ async function findSource(
   }
 }
 
-const targetsOf = async ({ context, record, settings }: Sandbox) =>
-  (await findSource({ ...record, host: context.host, settings })) ? [TARGET] : [];
+const targetsOf = async ({ context, record, settings, isRemote }: Sandbox) =>
+  (await findSource({ ...record, host: context.host, settings, isRemote })) ? [TARGET] : [];
 
 /** The main checkout's `.agents/workspace`, where agent-infra keeps its tasks. */
 export const taskFolder: Feature = {

@@ -1,16 +1,17 @@
 import { branchRef, hasWorktree } from '../../git/checkout.ts';
 import { gitAt, readSettings } from '../../git/command.ts';
 import { readHostRefs } from '../../git/host-refs.ts';
-import { linkObjects } from '../../git/object-store.ts';
 import { shortRef } from '../../git/ref-names.ts';
 import { localBranchOf } from '../../git/review/history.ts';
 import { checkoutOf, checkTarget, land, targetMoved, type Target } from '../../git/review/land.ts';
+import { shareObjects } from '../../git/sync-in.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { realPath } from '../../host/files.ts';
 import { didYouMean, shellWord } from '../../host/text.ts';
 import { inSandbox } from '../entry.ts';
 import { execIn } from '../exec.ts';
 import { branchOf } from '../lookup.ts';
+import { mirror } from '../remote/upkeep.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { requireCommitted, settledTip } from './ready.ts';
 
@@ -87,8 +88,9 @@ async function inOtherSandbox(owner: Sandbox): Promise<Destination> {
     async land(commit) {
       if ((await settledTip(owner)) !== target.onto) throw targetMoved(target);
       await check();
-      await inSandbox(owner, { recreate: false, occasion: 'command' }, () => {
-        linkObjects(checkout, checkout.commonDir);
+      await inSandbox(owner, { recreate: false, occasion: 'command' }, async () => {
+        await shareObjects(checkout, [commit]);
+        await mirror(owner, { push: ['objects'] });
         const flags = ['--quiet', '--ff-only', '--no-overwrite-ignore', '--no-verify-signatures'];
         return execIn(owner).run(['git', '-c', 'core.hooksPath=/dev/null', 'merge', ...flags, commit]);
       });

@@ -8,6 +8,7 @@ import { withLiveDiff, type LiveDiff } from '../../git/review/live-diff.ts';
 import type { Risk } from '../../git/review/risks.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { printable } from '../../host/text.ts';
+import { catchUpIfPossible } from '../remote/upkeep.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { repositoryGone, syncQuietly } from '../sync.ts';
 
@@ -18,6 +19,7 @@ export async function withDiff<T>(
 ): Promise<T> {
   const { checkout, record } = sandbox;
   if (!existsSync(checkout.commonDir)) throw repositoryGone(sandbox);
+  await catchUpIfPossible(sandbox, 'work');
   await syncQuietly(sandbox, { running: false });
   const git = gitAt(checkout.commonDir);
   const tip = (await commitOf(git, branchRef(checkout))) ?? record.origin.start;

@@ -1,5 +1,6 @@
 import { hasOwnCommits, isInBase } from '../../git/review/landed.ts';
 import { SandboxError } from '../../host/errors.ts';
+import { catchUpIfPossible } from '../remote/upkeep.ts';
 import { checkRemovable } from '../remove.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { syncNow, syncProblem } from '../sync.ts';
@@ -23,6 +24,7 @@ export async function findMerged(sandboxes: readonly Sandbox[]): Promise<Sandbox
 
 async function isFinished(sandbox: Sandbox): Promise<boolean> {
   const { checkout, record } = sandbox;
+  await catchUpIfPossible(sandbox, 'status');
   const synced = await syncNow(sandbox, { running: false });
   const tip = synced.hostTip;
   if (!tip || !(await hasOwnCommits(checkout, record, tip)) || !(await isInBase(checkout, record.base, tip)))

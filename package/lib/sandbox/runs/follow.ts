@@ -7,6 +7,7 @@ import { INSIDE } from '../../host/paths.ts';
 import { redact } from '../../host/redact.ts';
 import { printableLines } from '../../host/text.ts';
 import { execIn } from '../exec.ts';
+import { catchUpIfPossible } from '../remote/upkeep.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { whileWatching } from '../watch.ts';
 import { isActive, readRun, runFolder, type Run } from './status.ts';
@@ -21,6 +22,7 @@ export type Sink = (stream: 'stdout' | 'stderr', text: string) => Promise<void>;
 
 /** The latest run, as far as it has got. */
 export async function currentRun(sandbox: Sandbox): Promise<Run | undefined> {
+  await catchUpIfPossible(sandbox, 'status');
   const run = readRun(sandbox, { containerRuns: true });
   if (!run || run.exitCode !== null || run.silentMs < SUSPICIOUS_MS) return run;
   const containerRuns = sandbox.pickOwn(await sandbox.listLabelled())?.running ?? false;

@@ -2,6 +2,7 @@ import { messageOf, SandboxError } from '../../host/errors.ts';
 import { didYouMean, printable } from '../../host/text.ts';
 import { SANDBOX_NAME } from '../../services/names.ts';
 import type { Service } from '../../services/service.ts';
+import { ImageSupply } from '../images.ts';
 import { revive } from '../recovery.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { provideServiceImages } from './images.ts';
@@ -26,8 +27,9 @@ export async function addService(sandbox: Sandbox, request: NewService): Promise
       });
     }
     await checkProvider(provider, { network: networkOf(sandbox), services: [wanted] });
-    const options = { ...context, store: provider.images, buildProxy: undefined, hostAlias: undefined };
-    const completed = await provideServiceImages([wanted], options);
+    const supply = new ImageSupply(context, provider, sandbox.settings.engine);
+    await supply.check({ reference: wanted.image ?? '', bases: undefined });
+    const completed = await provideServiceImages([wanted], supply, { buildProxy: undefined, hostAlias: undefined });
     await revive(sandbox, { replace: 'never' });
     await joinNetwork(sandbox);
     const { services, added } = readStored(sandbox);

@@ -1,22 +1,30 @@
-import { SandboxError } from '../../host/errors.ts';
 import type { ImageInfo } from '../../host/images.ts';
 import type { EnsureOptions } from '../../image/options.ts';
 import { proxyBuildArgs } from '../../image/proxy.ts';
 import { pullIfNeeded } from '../../image/pull.ts';
 import { ownVolume } from '../../services/compose-file/volume-names.ts';
 import type { Service, ServiceBuild } from '../../services/service.ts';
+import type { ImageSupply } from '../images.ts';
 
 /** Pulls or builds each service's image, and returns the services with what their images declare. */
-export async function provideServiceImages(services: readonly Service[], options: EnsureOptions): Promise<Service[]> {
+export async function provideServiceImages(
+  services: readonly Service[],
+  supply: ImageSupply,
+  how: Pick<EnsureOptions, 'buildProxy' | 'hostAlias'>,
+): Promise<Service[]> {
   const completed: Service[] = [];
   for (const service of services) {
-    const { name, image = '', build } = service;
-    if (build) await buildImage(name, image, build, options);
-    let info = await options.store.inspect(image);
-    if (!info) await pullIfNeeded(image, `the service ${name}`, false, options);
-    info ??= await options.store.inspect(image);
-    if (!info) throw new SandboxError('PULL_FAILED', `The engine does not have the image ${image}.`);
-    completed.push(withImageSettings(service, info));
+    const { name, image: reference = '', build } = service;
+    const ensure = async (options: EnsureOptions) => {
+      if (build) await buildImage(name, reference, build, options);
+      else await pullIfNeeded(reference, `the service ${name}`, false, options);
+      return { built: build !== undefined };
+    };
+    // Its name does not change with its files, so it is built each time.
+    const rebuild = build && { refresh: false, quiet: true };
+    await supply.provide({ reference, bases: build && [], ensure }, { ...how, rebuild });
+    const info = await supply.provider.images?.inspect(reference);
+    completed.push(info ? withImageSettings(service, info) : service);
   }
   return completed;
 }

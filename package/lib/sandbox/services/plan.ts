@@ -12,7 +12,6 @@ import { checkServiceName, GATEWAY_URL } from '../../services/names.ts';
 import type { Service } from '../../services/service.ts';
 import type { Context } from '../context.ts';
 import { LABEL } from '../names.ts';
-import { stackOf } from './stack.ts';
 
 /** What the config and the flags ask for beside the sandbox's container. */
 export interface Sidecars {
@@ -66,7 +65,14 @@ export function checkServices(services: readonly Service[], origin: string): voi
 /** Refuses what this provider cannot run, or cannot enforce. */
 export async function checkProvider(provider: Provider, { network, services }: Sidecars): Promise<void> {
   if (network !== 'restricted' && services.length === 0) return;
-  const stack = stackOf(provider);
+  if (!provider.stack) {
+    if (network !== 'restricted' && provider.remote && provider.runsServices) return;
+    const asked = network === 'restricted' ? 'enforce --network restricted' : 'run services';
+    throw new SandboxError('PROVIDER_CANNOT', `The ${provider.id} provider cannot ${asked}.`, {
+      next: 'Use docker or ssh for this sandbox, or go without.',
+    });
+  }
+  const { stack } = provider;
   const [reason] = await Promise.all([network === 'open' ? undefined : stack.whyNotClosed(), stack.check()]);
   if (reason === undefined) return;
   const asked = network === 'none' ? '--network none with services' : '--network restricted';

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { clipboardReaders, readClipboardImage } from '../../host/clipboard.ts';
 import { startInConsole } from '../../host/conpty.ts';
 import { messageOf } from '../../host/errors.ts';
@@ -8,6 +9,7 @@ import type { Sandbox } from '../sandbox.ts';
 import { filterPasteKeys } from './paste-keys.ts';
 import { saveImage } from './pasted-images.ts';
 
+const MIRROR_MS = 1000;
 const SWITCH = 'AI_SANDBOX_NO_CLIPBOARD_BRIDGE';
 
 /**
@@ -15,10 +17,11 @@ const SWITCH = 'AI_SANDBOX_NO_CLIPBOARD_BRIDGE';
  * where that cannot be done. `probe` throws if the sandbox is not running.
  */
 export async function startWithClipboard(
-  { context, paths }: Sandbox,
+  sandbox: Sandbox,
   client: Argv,
   probe: () => Promise<unknown>,
 ): Promise<FilteredChild | undefined> {
+  const { context, paths } = sandbox;
   const { host, reporter, signal } = context;
   if (/^(1|true|yes)$/i.test(host.env[SWITCH]?.trim() ?? '') || !existsSync(paths.clipboard)) return undefined;
   const readers = clipboardReaders(host);
@@ -32,10 +35,14 @@ export async function startWithClipboard(
   }
 
   let warned = false;
+  // A remote sandbox gets it from the mirror, which runs beside every session.
+  const sendPasted = () => sandbox.isRemote && sleep(MIRROR_MS);
   const paste = async () => {
     try {
       const image = await readClipboardImage(readers);
-      return image && saveImage(paths.clipboard, image);
+      const path = image && saveImage(paths.clipboard, image);
+      if (path) await sendPasted();
+      return path;
     } catch (error) {
       if (!warned) reporter.warn(`Cannot paste the clipboard's image. ${messageOf(error)}`);
       warned = true;

@@ -1,0 +1,62 @@
+import { isLoopbackRegistry, loopbackRefusal } from '../host/loopback-registry.ts';
+import { ensureImage } from '../image/ensure.ts';
+import type { EnsureOptions } from '../image/options.ts';
+import type { ImagePlan } from '../image/plan.ts';
+import { chooseProvider, isEngineRefusal } from '../providers/chain.ts';
+import type { LocalProvider, Provider } from '../providers/provider.ts';
+import type { Context } from './context.ts';
+
+/** An image, and how to make it in an engine that lacks it. */
+export interface WantedImage {
+  reference: string;
+  /** What its recipe starts from. Undefined if it has no recipe. */
+  bases: readonly string[] | undefined;
+  ensure(options: EnsureOptions): Promise<{ built: boolean }>;
+}
+
+export const plannedImage = (plan: ImagePlan): WantedImage => ({
+  reference: plan.tag,
+  bases: plan.kind === 'given' ? undefined : plan.recipe.bases,
+  ensure: (options) => ensureImage(plan, options),
+});
+
+/** Gets images to one provider. */
+export class ImageSupply {
+  readonly provider: Provider;
+  readonly #context: Context;
+  readonly #engine: string | undefined;
+  #local: Promise<LocalProvider | undefined> | undefined;
+
+  /** `engine` is the setting for this machine's own. */
+  constructor(context: Context, provider: Provider, engine: string | undefined) {
+    [this.#context, this.provider, this.#engine] = [context, provider, engine];
+  }
+
+  /** The one check of whether the provider can run an image. It changes nothing. */
+  async check({ reference, bases }: Pick<WantedImage, 'reference' | 'bases'>): Promise<void> {
+    const { provider } = this;
+    if (!provider.remote) return;
+    const route = await provider.routeOf({ reference, buildable: bases !== undefined, local: () => this.#findLocal() });
+    if (route === 'pulled' && isLoopbackRegistry(reference)) throw loopbackRefusal(provider.id, reference);
+    if (route !== 'built') return;
+    for (const base of bases?.filter(isLoopbackRegistry) ?? []) await this.check({ reference: base, bases: undefined });
+  }
+
+  provide(image: WantedImage, how: Pick<EnsureOptions, 'buildProxy' | 'hostAlias' | 'refresh' | 'rebuild'>) {
+    const { provider } = this;
+    const { reporter, signal } = this.#context;
+    const ensure = (store: EnsureOptions['store']) => image.ensure({ ...this.#context, ...how, store });
+    if (!provider.remote) return ensure(provider.images);
+    const need = { reference: image.reference, buildable: image.bases !== undefined, local: () => this.#findLocal() };
+    return provider.deliver({ ...need, ensure, rebuild: how.rebuild !== undefined, reporter, signal });
+  }
+
+  #findLocal(): Promise<LocalProvider | undefined> {
+    const { host, reporter } = this.#context;
+    const settings = { provider: undefined, engine: this.#engine };
+    return (this.#local ??= chooseProvider(host, settings, { ...reporter, warn() {} }).then(
+      ({ provider }) => (provider.remote ? undefined : provider),
+      (error: unknown) => (isEngineRefusal(error) ? undefined : Promise.reject(error)),
+    ));
+  }
+}

@@ -1,0 +1,68 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { makeFolder } from '../../host/files.ts';
+import { INSIDE } from '../../host/paths.ts';
+import { attempt } from '../../host/process.ts';
+import { lastLines } from '../../host/text.ts';
+import type { ContainerSpec } from '../../providers/provider.ts';
+import { execIn } from '../exec.ts';
+import { foldersToHandOver } from '../mounts/targets.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { foldersOf, mirrorFolder, readLayout, saveLayout } from './folders.ts';
+import { exchange, hangUp, withMirror } from './mirror.ts';
+import { markReady, markUnready, markUnsettled } from './standing.ts';
+
+const PREPARE_MS = 120_000;
+
+/** Starts a remote container with `start`, and gives it its folders. `spec` is given if it is a new one. */
+export async function bootRemote(sandbox: Sandbox, start: () => Promise<unknown>, spec?: ContainerSpec): Promise<void> {
+  makeFolder(mirrorFolder(sandbox));
+  markUnsettled(sandbox);
+  markUnready(sandbox);
+  await hangUp(sandbox);
+  await start();
+  if (spec) {
+    const folders = foldersOf(spec);
+    const handed = foldersToHandOver({ volumes: [], tmpfs: [], ...spec });
+    saveLayout(sandbox, { folders, owned: [...handed, ...folders.map(({ target }) => target)] });
+  }
+  await settleIn(sandbox, { withFiles: spec !== undefined });
+}
+
+/** It may run again: a command can be killed between the start and this. */
+export async function settleIn(sandbox: Sandbox, { withFiles }: { withFiles: boolean }): Promise<void> {
+  const { signal } = sandbox.context;
+  await prepare(sandbox);
+  await withMirror(sandbox, async () => {
+    const own = withFiles ? (['files', 'git'] as const) : [];
+    // After a stop the files there may look new, which must be known before any change of ours is judged.
+    const pull = withFiles ? [] : (['git', 'run', 'homes'] as const);
+    await exchange(sandbox, { push: ['host', 'objects', 'extras', 'run', 'homes', ...own], pull, signal });
+    await execIn(sandbox).run(['sh', `${INSIDE.host}/set-up-home`], { signal });
+  });
+  markReady(sandbox);
+}
+
+async function prepare(sandbox: Sandbox): Promise<void> {
+  const { context, provider, record } = sandbox;
+  const { id, name, user, image } = record.container;
+  const template = (path: string) =>
+    readFileSync(join(context.host.packageRoot, 'templates', path), 'utf8').replaceAll('\r\n', '\n');
+  // Some providers start from the bare image each time, so one that is not ours gets its user each time.
+  const input = `[ -e /opt/ai-sandbox/add-user.sh ] || (\n${template('image/add-user.sh')}\n) || exit\n${template('inside/prepare-remote')}`;
+  const argv = ['/bin/sh', '-s', String(user.uid), String(user.gid), ...readLayout(sandbox).owned] as const;
+  const command = provider.execCommand(id ?? name, {
+    argv,
+    user: { uid: 0, gid: 0 },
+    env: {},
+    stdin: true,
+    tty: false,
+  });
+  const { exitCode, stderr } = await attempt(command, { input, signal: context.signal, timeoutMs: PREPARE_MS });
+  if (exitCode === 0) return;
+  throw new SandboxError('BOOT_FAILED', `The container of ${image} on ${provider.id} could not be prepared.`, {
+    detail: lastLines(stderr, 8),
+    next: 'The image needs /bin/sh, git, tar and Node.js.',
+  });
+}

@@ -1,0 +1,69 @@
+import { join, posix } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { readText, writeJson } from '../../host/files.ts';
+import { INSIDE, isWithin, type Host } from '../../host/paths.ts';
+import { sha256 } from '../../host/text.ts';
+import type { ContainerSpec, Mount } from '../../providers/provider.ts';
+import { isBelow } from '../mounts/targets.ts';
+import type { Sandbox } from '../sandbox.ts';
+
+// What a local sandbox mounts, a remote one has a copy of. The folder on this machine is then its replica.
+
+/** `homes` are the agents' and the branch's share. `extras` are the dotfiles and the config's read-only mounts. */
+export type Kind = 'files' | 'git' | 'run' | 'host' | 'objects' | 'homes' | 'extras';
+
+export interface Folder extends Mount {
+  kind: Kind;
+}
+
+const KINDS: Record<string, Kind> = {
+  [INSIDE.workspace]: 'files',
+  [INSIDE.git]: 'git',
+  [INSIDE.run]: 'run',
+  [INSIDE.host]: 'host',
+  '/clipboard': 'host',
+  [INSIDE.objects]: 'objects',
+};
+/** The first is a file that the sandbox makes itself; the second would have to be shared. */
+const LEFT_OUT = [`${INSIDE.workspace}/.git`, '/share/common'];
+const IDLE = ['/bin/sh', '-c', "trap 'exit 0' TERM; sleep 2147483647 & wait"] as const;
+
+export const foldersOf = ({ mounts }: ContainerSpec): Folder[] =>
+  mounts
+    .filter(({ target }) => !LEFT_OUT.includes(target))
+    .map((mount) => ({ ...mount, kind: KINDS[mount.target] ?? (mount.writable ? 'homes' : 'extras') }));
+
+/** The spec that a remote provider is given. It refuses a folder of the user's that the sandbox was to write. */
+export function remoteSpec({ stateRoot }: Host, provider: string, spec: ContainerSpec): ContainerSpec {
+  const folders = foldersOf(spec);
+  const shared = folders.find(({ writable, source }) => writable && !isWithin(stateRoot, source));
+  if (shared) {
+    throw new SandboxError(
+      'PROVIDER_CANNOT',
+      `The ${provider} provider cannot share ${shared.source} with a sandbox.`,
+      {
+        next: 'Make that mount read-only, which sends a copy, or use a provider on this machine.',
+      },
+    );
+  }
+  const all = [posix.dirname(INSIDE.host), ...folders.map(({ target }) => target)];
+  return { ...spec, command: IDLE, mounts: [], kept: all.filter((path) => !all.some((other) => isBelow(other, path))) };
+}
+
+export const mirrorFolder = ({ paths }: Sandbox): string => join(paths.state, 'mirror');
+
+/** What we know of the folders of the container that the sandbox has now. */
+export const ledgerFolder = (sandbox: Sandbox): string =>
+  join(mirrorFolder(sandbox), sha256(sandbox.record.container.id ?? '').slice(0, 12));
+
+interface Layout {
+  folders: Folder[];
+  /** All that the user must own. */
+  owned: string[];
+}
+
+export const saveLayout = (sandbox: Sandbox, layout: Layout): void =>
+  writeJson(join(ledgerFolder(sandbox), 'layout.json'), layout);
+
+export const readLayout = (sandbox: Sandbox): Layout =>
+  JSON.parse(readText(join(ledgerFolder(sandbox), 'layout.json')) ?? '{"folders":[],"owned":[]}') as Layout;

@@ -1,0 +1,145 @@
+import * as fs from 'node:fs';
+import { join } from 'node:path';
+import { isGitName } from '../../host/archive/extract.ts';
+import { atPinned } from '../../host/archive/pinned.ts';
+import { hasCode, SandboxError } from '../../host/errors.ts';
+import { lstat } from '../../host/files.ts';
+import type { Folder } from './folders.ts';
+import { nearStamp, type Ledger } from './ledger.ts';
+import { nonsense, type Frame, type Wire } from './wire.ts';
+
+// All of this is the sandbox's word: names are checked, no link is followed, and the whole is bounded.
+
+const MAX_ENTRIES = 2_000_000;
+const MAX_GIB = 16;
+const MAX_TEXT_LENGTH = 4096;
+
+interface Arrival {
+  name: string;
+  stamp: string | undefined;
+  kind: 'folder' | 'staged' | 'gone';
+  staged?: string;
+  /** The staged bytes continue the file from here. */
+  from?: number;
+}
+
+export interface Answer {
+  arrivals: Arrival[];
+  /** What was sent and taken, with its stamp there. */
+  taken: Map<string, string | undefined>;
+  unread: string[];
+}
+
+/** Reads the answer about one folder. Files wait in `stage`, so that a cut connection changes nothing. */
+export async function readAnswer(
+  wire: Pick<Wire, 'read' | 'readBytes'>,
+  folder: Folder,
+  stage: string,
+): Promise<Answer> {
+  const answer: Answer = { arrivals: [], taken: new Map(), unread: [] };
+  for (let [count, bytes] = [0, 0]; ; count++) {
+    const frame = await wire.read();
+    if (frame.end) return answer;
+    bytes += frame.kind === 'file' ? amount(frame.size) : 0;
+    if (count > MAX_ENTRIES || bytes > MAX_GIB * 2 ** 30) throw tooMuch(folder);
+    const stamp = frame.stamp === undefined ? undefined : text(frame.stamp);
+    if (frame.took) answer.taken.set(text(frame.took), stamp);
+    else if (frame.unread !== undefined) answer.unread.push(text(frame.unread));
+    else if (frame.gone || frame.entry) {
+      // The user's own folders go one way only.
+      if (!folder.writable) throw nonsense();
+      const name = text(frame.gone ?? frame.entry);
+      const arrival = { name, stamp, ...(await stageEntry(wire, frame, `${stage}-${count}`)) };
+      if (isSafeName(name, folder)) answer.arrivals.push(arrival);
+      else answer.unread.push(name);
+    }
+  }
+}
+
+async function stageEntry(
+  wire: Pick<Wire, 'readBytes'>,
+  frame: Frame,
+  staged: string,
+): Promise<Omit<Arrival, 'name' | 'stamp'>> {
+  if (frame.gone) return { kind: 'gone' };
+  if (frame.kind === 'folder') return { kind: 'folder' };
+  if (frame.kind === 'link') {
+    fs.symlinkSync(text(frame.link), staged);
+    return { kind: 'staged', staged };
+  }
+  if (frame.kind !== 'file') throw nonsense();
+  const descriptor = fs.openSync(staged, 'wx', (amount(frame.mode) & 0o755) | 0o600);
+  try {
+    await wire.readBytes(amount(frame.size), (piece) => fs.writeFileSync(descriptor, piece));
+    // By its age, since the two clocks may differ.
+    const modified = new Date(Math.max(0, Date.now() - Math.max(0, Number(frame.ageMs) || 0)));
+    fs.futimesSync(descriptor, modified, modified);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+  return { kind: 'staged', staged, from: amount(frame.from) };
+}
+
+function isSafeName(name: string, { kind }: Folder): boolean {
+  const parts = name.split('/');
+  if (parts.some((part) => /^\.{0,2}$|\0/.test(part)) || (process.platform === 'win32' && /[\\:]/.test(name)))
+    return false;
+  return kind !== 'files' || !isGitName(parts[0] ?? '');
+}
+
+/** Puts an answer in place, and returns the names that this machine cannot hold. */
+export function applyAnswer({ source }: Folder, { arrivals }: Answer, ledger: Ledger): string[] {
+  const of = (kind: Arrival['kind']) => arrivals.filter((arrival) => arrival.kind === kind);
+  const refused: string[] = [];
+  // Objects were read last, and must be here before the refs that name them.
+  for (const arrival of [...of('folder'), ...of('staged').toReversed(), ...of('gone')]) {
+    const { name, stamp } = arrival;
+    try {
+      const isWhole = atPinned(join(source, '.'), name.split('/'), (path) => place(arrival, path));
+      ledger.note(
+        name,
+        isWhole ? stamp : '',
+        arrival.kind === 'gone' ? undefined : nearStamp(lstat(join(source, name))),
+      );
+    } catch (error) {
+      if (!hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'ENAMETOOLONG', 'EINVAL', 'EILSEQ')) throw error;
+      ledger.note(name, undefined, undefined);
+      if (arrival.kind !== 'gone') refused.push(name);
+    }
+  }
+  return refused;
+}
+
+/** Returns false if it was to continue a file that is not as the sandbox thinks. */
+function place({ kind, staged = '', from }: Arrival, path: string): boolean {
+  const there = lstat(path);
+  if (from) {
+    if (!there?.isFile() || there.size !== from) return false;
+    fs.appendFileSync(path, fs.readFileSync(staged));
+    return true;
+  }
+  if (kind === 'folder' && there?.isDirectory()) return true;
+  if (there && (kind !== 'staged' || there.isDirectory())) fs.rmSync(path, { recursive: true });
+  if (kind === 'folder') fs.mkdirSync(path);
+  if (kind === 'staged') fs.renameSync(staged, path);
+  return true;
+}
+
+function text(value: unknown): string {
+  if (typeof value === 'string' && value.length <= MAX_TEXT_LENGTH) return value;
+  throw nonsense();
+}
+
+function amount(value: unknown): number {
+  if (typeof value === 'number' && Number.isSafeInteger(value) && value >= 0) return value;
+  throw nonsense();
+}
+
+const tooMuch = ({ target }: Folder) =>
+  new SandboxError(
+    'TOO_LARGE',
+    `${target} in the sandbox has more than ${MAX_GIB} GiB or ${MAX_ENTRIES} files to bring here.`,
+    {
+      next: 'Delete what is not work, or let git ignore it.',
+    },
+  );

@@ -1,0 +1,49 @@
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import type { ContainerInfo } from '../../providers/provider.ts';
+import { restart } from '../boot.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { isSettled, lastCopy } from './standing.ts';
+import { catchUp, whileFrozen } from './upkeep.ts';
+
+/** What removal would destroy, and the replica does not show. It brings the replica up to date first. */
+export async function unseenWork(sandbox: Sandbox, { isFresh }: { isFresh: boolean }): Promise<string[]> {
+  const container = isFresh ? undefined : sandbox.pickOwn(await sandbox.listLabelled());
+  if (!isFresh && !container) return [];
+  if (container?.running) await catchUp(sandbox, 'work');
+  else if (container && !isSettled(sandbox))
+    return ['. (it did not stop in the usual way: start it to have it checked)'];
+  return lastCopy(sandbox).unread.map((path) => `${path} (it cannot be copied to this machine)`);
+}
+
+/** One that we did not stop ourselves may hold work that never came here. */
+export async function wakeIfUnchecked(sandbox: Sandbox, container: ContainerInfo): Promise<ContainerInfo> {
+  if (container.running || isSettled(sandbox)) return container;
+  try {
+    await restart(sandbox, container.id);
+    return { ...container, running: true };
+  } catch (error) {
+    if (!(error instanceof SandboxError)) throw error;
+    sandbox.context.reporter.warn(`Cannot start it to look for work that is not on this machine. ${error.message}`);
+    return container;
+  }
+}
+
+/** Runs `finish` while nothing can change inside. Only `force` goes on if the work cannot be brought here. */
+export async function finishFrozen<T>(
+  sandbox: Sandbox,
+  { force }: { force: boolean },
+  finish: () => Promise<T>,
+): Promise<T> {
+  let isCopied = false;
+  try {
+    return await whileFrozen(sandbox, 'work', () => {
+      isCopied = true;
+      return finish();
+    });
+  } catch (error) {
+    sandbox.context.signal.throwIfAborted();
+    if (isCopied || !force || !(error instanceof SandboxError)) throw error;
+    sandbox.context.reporter.warn(`Its latest work is given up. ${messageOf(error)}`);
+    return finish();
+  }
+}

@@ -1,0 +1,48 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { lstat, readText, writeAtomic, writeJson } from '../../host/files.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { mirrorFolder } from './folders.ts';
+
+// How far a remote sandbox's replica can be believed.
+
+interface Copy {
+  at: string;
+  /** The paths inside that did not come. */
+  unread: string[];
+}
+
+const MAX_UNREAD = 100;
+const copyPath = (sandbox: Sandbox) => join(mirrorFolder(sandbox), 'copy.json');
+const settledPath = (sandbox: Sandbox) => join(mirrorFolder(sandbox), 'settled');
+
+export const noteCopy = (sandbox: Sandbox, unread: readonly string[]): void =>
+  writeJson(copyPath(sandbox), { at: new Date().toISOString(), unread: unread.slice(0, MAX_UNREAD) });
+
+export const lastCopy = (sandbox: Sandbox): Copy =>
+  (JSON.parse(readText(copyPath(sandbox)) ?? 'null') as Copy | null) ?? { at: sandbox.record.createdAt, unread: [] };
+
+/** Whether the sandbox was stopped by us, right after its last copy. The replica then needs no checking. */
+export const isSettled = (sandbox: Sandbox): boolean => lstat(settledPath(sandbox)) !== undefined;
+export const markSettled = (sandbox: Sandbox): void => writeAtomic(settledPath(sandbox), '');
+export const markUnsettled = (sandbox: Sandbox): void => rmSync(settledPath(sandbox), { force: true });
+
+const readyPath = (sandbox: Sandbox) => join(mirrorFolder(sandbox), 'ready');
+
+/** False from the beginning of a stop to the end of the next start, either of which can be killed. */
+export const isReady = (sandbox: Sandbox): boolean => lstat(readyPath(sandbox)) !== undefined;
+export const markReady = (sandbox: Sandbox): void => writeAtomic(readyPath(sandbox), '');
+export const markUnready = (sandbox: Sandbox): void => rmSync(readyPath(sandbox), { force: true });
+
+const since = (sandbox: Sandbox) => `${lastCopy(sandbox).at.slice(0, 19).replace('T', ' ')} UTC`;
+
+/** For a sandbox whose files are gone there. */
+export const whatWasLost = (sandbox: Sandbox): string =>
+  `its compute on ${sandbox.record.provider} is gone, with the files that git ignores and whatever changed after ${since(sandbox)}. This machine has its commits, files and conversations up to then`;
+
+/** For one whose files are kept there. */
+export const whatVanished = (sandbox: Sandbox): string =>
+  `its compute on ${sandbox.record.provider} went after ${since(sandbox)}, with its running programs and what was installed in it. Its files are kept`;
+
+export const staleWarning = (sandbox: Sandbox): string =>
+  `${sandbox.record.branch} does not answer, so this is how it was at ${since(sandbox)}.`;

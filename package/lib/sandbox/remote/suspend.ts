@@ -1,0 +1,27 @@
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import type { ContainerInfo } from '../../providers/provider.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { markSettled, markUnready } from './standing.ts';
+import { whileFrozen } from './upkeep.ts';
+
+/** Brings the work here, then frees the compute. A sandbox that does not answer is stopped all the same. */
+export async function suspend(sandbox: Sandbox, { id, running }: ContainerInfo): Promise<void> {
+  const { provider, context } = sandbox;
+  let isCopied = false;
+  markUnready(sandbox);
+  try {
+    if (running) {
+      await whileFrozen(sandbox, 'work', async () => {
+        isCopied = true;
+        await provider.stop(id);
+        markSettled(sandbox);
+      });
+      return;
+    }
+  } catch (error) {
+    context.signal.throwIfAborted();
+    if (isCopied || !(error instanceof SandboxError)) throw error;
+    context.reporter.warn(`Its latest work stays there, and is not copied to this machine. ${messageOf(error)}`);
+  }
+  await provider.stop(id);
+}

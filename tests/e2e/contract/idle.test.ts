@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { connectedWorld } from '../../support/providers/index.ts';
+import { watchersOf } from '../../support/watchers.ts';
+
+const { world, target, configure } = connectedWorld();
+
+test('an idle sandbox is suspended by itself once its agent has ended, and comes back with its files', async () => {
+  const box = await world.create('idle');
+  // To the product, a program of an agent's name is that agent.
+  await world.sh(
+    'idle',
+    `echo kept >note; echo 'until [ -e /tmp/go ]; do sleep 0.2; done' >/tmp/claude; tmux new-session -d sh /tmp/claude`,
+  );
+  expect(await world.json(['stop', '--idle', '1ms'])).toMatchObject([{ state: 'running', reason: 'agent' }]);
+
+  configure({ idleMinutes: 0.02 });
+  await world.sh('idle', 'touch /tmp/go');
+  await expect.poll(() => watchersOf(world.stateRoot), { interval: 500, timeout: 90_000 }).toEqual([]);
+  expect(await target.computes(world, box)).toBe(false);
+
+  configure({ idleMinutes: 0 });
+  expect(await world.sh('idle', 'cat note')).toBe('kept');
+});

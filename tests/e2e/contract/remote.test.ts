@@ -1,0 +1,61 @@
+import { once } from 'node:events';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { expectRefusal, expectSuccess } from '../../support/checks.ts';
+import { startMockModel } from '../../support/mock-model.ts';
+import { connectedWorld, isRemote } from '../../support/providers/index.ts';
+import { commitPrompt } from '../../support/scripts.ts';
+import { KEYS } from '../../support/world.ts';
+
+describe.runIf(isRemote)('a sandbox elsewhere', () => {
+  const { world, target } = connectedWorld();
+  let model;
+
+  beforeAll(async () => {
+    model = await startMockModel(world, target.network);
+    await world.create('far');
+  });
+
+  test("a real agent's commit is on the local branch, and its output in the log", async () => {
+    expectSuccess(await world.ai(['run', 'far', '-d', '--prompt', commitPrompt('by-agent')]));
+    expectSuccess(await world.ai(['wait', 'far']));
+    expect(await world.git(world.cwd, 'show', 'far:by-agent')).toBe('edited');
+    expect((await world.ai(['logs', 'far'])).stdout).toContain('done');
+    expect(model.keys()).toEqual([KEYS.ANTHROPIC_API_KEY]);
+  });
+
+  test('a dropped connection is our failure, and the command does not run on', async () => {
+    const child = world.start(['ai', 'sandbox', 'exec', 'far', 'sh', '-c', 'echo up; exec sleep 1400']);
+    await once(child.stdout, 'data');
+    await target.dropConnections(world);
+    expect(await child).toMatchObject({
+      exitCode: 125,
+      stderr: expect.stringContaining('connection to the sandbox was lost'),
+    });
+    expect(await world.sh('far', 'ps -eo args=')).not.toContain('sleep 1400');
+  });
+
+  test('a silent provider does not hang ls, or hide the others', async () => {
+    await world.create('near', '--provider', 'docker');
+    const speak = await target.silence(world);
+    try {
+      expect(await world.list()).toMatchObject([
+        { branch: 'near', state: 'running' },
+        { branch: 'far', state: 'broken', ahead: 1, problem: expect.stringContaining('cannot be asked') },
+      ]);
+    } finally {
+      await speak();
+    }
+  });
+
+  test('rm looks at what a background process wrote since the last command', async () => {
+    await world.sh(
+      'far',
+      `setsid sh -c 'until [ -e /tmp/go ]; do sleep 0.1; done; sleep 3; touch late' >/dev/null 2>&1 </dev/null & touch /tmp/go`,
+    );
+    await expect.poll(async () => (await world.ai(['rm', 'far', '--dry-run'])).stderr).toContain('late');
+    expectRefusal(await world.ai(['rm', 'far']), 'late');
+    expectSuccess(await world.ai(['rm', 'far', '--force']));
+    expectSuccess(await world.ai(['rm', 'near']));
+    expect(await target.holdings(world)).toEqual([]);
+  });
+});
