@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { connectedWorld } from '../../support/providers/index.ts';
 import { watchersOf } from '../../support/watchers.ts';
+import { isSampled } from '../../support/world.ts';
 
 const { world, target, configure } = connectedWorld();
 
@@ -20,4 +22,12 @@ test('an idle sandbox is suspended by itself once its agent has ended, and comes
 
   configure({ idleMinutes: 0 });
   expect(await world.sh('idle', 'cat note')).toBe('kept');
+});
+
+test.runIf(isSampled(`idle race on ${target.id}`))('a command that comes during an idle stop runs whole', async () => {
+  for (const delay of [0, 200, 400]) {
+    const command = sleep(delay).then(() => world.sh('idle', 'sleep 1; echo whole'));
+    const [output] = await Promise.all([command, world.json(['stop', '--idle', '1ms'])]);
+    expect(output).toBe('whole');
+  }
 });

@@ -1,5 +1,6 @@
 import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect } from 'vitest';
 import { loadPlugin } from '../../../package/lib/providers/plugins/load.ts';
 import { register } from '../../../package/lib/providers/plugins/register.ts';
@@ -117,6 +118,27 @@ describe('container mode', () => {
     expect(await providerOf(world, { ...CONTAINER, list }).list({ name: 'b' })).toMatchObject([{ id: 'b' }]);
     const silent = providerOf(world, { ...CONTAINER, list: () => new Promise(nothing) });
     await expect(silent.list({}, AbortSignal.timeout(10))).rejects.toMatchObject({ name: 'TimeoutError' });
+  });
+
+  test("hands over this machine's image, unless it is another platform's or cannot be saved", async ({ world }) => {
+    const loaded: string[] = [];
+    const loadImage = async (image: string, archive) => loaded.push(`${image} ${await text(archive)}`);
+    const provider = providerOf(world, { ...CONTAINER, loadImage });
+    await provider.probe();
+    const deliver = (platform: string, script: string) =>
+      provider.deliver({
+        reference: 'mine:1',
+        local: async () => ({
+          images: { inspect: async () => ({ platform }) },
+          client: { program: 'docker', command: () => ['sh', '-c', script] },
+        }),
+        ensure: async () => ({ built: false }),
+        reporter: { task: (_title: string, work: () => unknown) => work() },
+      });
+    await deliver('linux/x86_64', 'printf archive');
+    await expect(deliver('linux/arm64', 'printf archive')).rejects.toMatchObject({ code: 'WRONG_PLATFORM' });
+    await expect(deliver('linux/amd64', 'printf arch; exit 1')).rejects.toThrow('docker save failed');
+    expect(loaded).toEqual(['mine:1 archive']);
   });
 
   test('refuses a network or an image that it cannot honour', async ({ world }) => {

@@ -24,14 +24,19 @@ const bystanders = new WeakSet<Context>();
 /** What is done in this context keeps no sandbox awake. */
 export const standBy = (context: Context): void => void bystanders.add(context);
 
+/** From its return until this process's work there ends, the sandbox is not stopped for being idle. */
+export async function arrive(sandbox: Sandbox): Promise<void> {
+  stayIn(sandbox);
+  // Too late to prevent this stop. Once it is over, the entry starts the sandbox again.
+  if (isLocked(closingLock(sandbox))) await withLock(closingLock(sandbox), async () => {}, sandbox.context);
+}
+
 /** Keeps track of when a sandbox is in use, for `idleMinutes` and `stop --idle`, and frees a stopped one's machine. */
 export const idle: Feature = {
   async refresh(sandbox, occasion) {
     if (occasion === 'create' || bystanders.has(sandbox.context)) return;
-    const stay = stayIn(sandbox);
-    // Too late to prevent this stop. Once it is over, the entry starts the sandbox again.
-    if (isLocked(closingLock(sandbox))) await withLock(closingLock(sandbox), async () => {}, sandbox.context);
-    watch(sandbox, stay);
+    await arrive(sandbox);
+    watch(sandbox, stayIn(sandbox));
   },
 
   started(sandbox) {
