@@ -3,6 +3,7 @@ import type { Argv } from '../host/process.ts';
 import type { RemoteSettings } from '../host/remote-settings.ts';
 import type { Reporter } from '../host/reporter.ts';
 import type { EngineClient } from './engine-cli/client.ts';
+import type { InnerService } from './inner-services.ts';
 import type { RemoteProvider } from './remote.ts';
 import type { NetworkSpec, Stack } from './stack.ts';
 
@@ -91,6 +92,8 @@ export interface ContainerSpec {
   limits: Limits;
   /** On a remote provider, the folders that must outlast a stop. None lies in another. */
   kept?: string[] | undefined;
+  /** For a provider that `runsServices`. Added only as the container is made, since they may hold secrets. */
+  services?: InnerService[] | undefined;
   /** Its command ends by itself after this long. */
   lifetimeMs?: number | undefined;
   /** Left out, the engine's ordinary one. `alias` is the container's name there. */

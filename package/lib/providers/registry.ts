@@ -2,6 +2,8 @@ import { SandboxError } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 import { didYouMean } from '../host/text.ts';
 import { dockerProvider } from './docker/docker.ts';
+import { kubernetesProvider } from './kubernetes/kubernetes.ts';
+import { modalProvider } from './modal/modal.ts';
 import { podmanProvider } from './podman/podman.ts';
 import { MODES, type Mode, type Provider, type ProviderSettings } from './provider.ts';
 import { sshProvider } from './ssh/ssh.ts';
@@ -16,6 +18,8 @@ const PROVIDERS = new Map<string, Registration>([
   ['docker', { container: dockerProvider }],
   ['podman', { container: podmanProvider }],
   ['ssh', { vm: sshProvider }],
+  ['kubernetes', { container: kubernetesProvider }],
+  ['modal', { container: modalProvider }],
 ]);
 
 export const PROVIDER_IDS: readonly string[] = [...PROVIDERS.keys()];

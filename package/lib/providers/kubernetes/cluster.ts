@@ -1,0 +1,28 @@
+import type { Host } from '../../host/paths.ts';
+import type { Argv } from '../../host/process.ts';
+import type { RemoteSettings } from '../../host/remote-settings.ts';
+import type { ProviderSettings } from '../provider.ts';
+import type { Node } from './objects.ts';
+
+/** What one instance of the provider knows. */
+export interface Cluster {
+  readonly host: Host;
+  /** A probe fills in the context and the namespace. */
+  place: RemoteSettings['kubernetes'];
+  nodes?: Promise<Node[]>;
+  /** The name in the registry of each image that was pushed. */
+  readonly pushed: Map<string, string>;
+}
+
+export const clusterOf = (host: Host, { place, kubernetes }: ProviderSettings): Cluster => ({
+  host,
+  place: place ?? kubernetes ?? {},
+  pushed: new Map(),
+});
+
+export const kubectlCommand = ({ place: { context, namespace } }: Cluster, args: readonly string[]): Argv => [
+  'kubectl',
+  ...(context ? [`--context=${context}`] : []),
+  ...(namespace ? [`--namespace=${namespace}`] : []),
+  ...args,
+];

@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import type { Argv } from '../../host/process.ts';
+import type { ExecRequest } from '../provider.ts';
+import { type Cluster, kubectlCommand } from './cluster.ts';
+import { MAIN_CONTAINER, objectName, serviceContainer } from './names.ts';
+
+/** `kubectl exec` alone cannot keep the contract: templates/kubernetes/bridge.mjs says why. */
+export function execCommand(cluster: Cluster, id: string, { argv, user, env, stdin, tty }: ExecRequest): Argv {
+  const kubectl = kubectlCommand(cluster, ['exec', objectName(id), `--container=${MAIN_CONTAINER}`]);
+  return [
+    process.execPath,
+    join(cluster.host.packageRoot, 'templates/kubernetes/bridge.mjs'),
+    JSON.stringify({ kubectl, user, env, stdin, tty }),
+    ...argv,
+  ];
+}
+
+export const logsCommand = (
+  cluster: Cluster,
+  id: string,
+  service: string,
+  { follow, tail }: { follow: boolean; tail: number },
+): Argv =>
+  kubectlCommand(cluster, [
+    'logs',
+    objectName(id),
+    `--container=${serviceContainer(service)}`,
+    `--tail=${tail}`,
+    ...(follow ? ['--follow'] : []),
+  ]);

@@ -1,0 +1,95 @@
+import { SandboxError } from '../../host/errors.ts';
+import { isLoopbackRegistry, loopbackRefusal } from '../../host/loopback-registry.ts';
+import { samePlatform } from '../../host/platform.ts';
+import { engineSaid, NO_TIME_LIMIT } from '../engine-cli/client.ts';
+import type { LocalProvider } from '../provider.ts';
+import type { ImageJob, ImageNeed, ImageRoute } from '../remote.ts';
+import type { Cluster } from './cluster.ts';
+import { nodesOf, platformOf } from './probe.ts';
+
+export async function routeOf(cluster: Cluster, need: ImageNeed): Promise<ImageRoute> {
+  const { reference, buildable } = need;
+  if (buildable && cluster.place.registry) return senderOf(cluster, need).then(() => 'sent');
+  if (await isOnANode(cluster, reference)) return 'present';
+  if (buildable) throw noRegistry(reference);
+  if (isLoopbackRegistry(reference)) throw loopbackRefusal('kubernetes', reference);
+  return 'pulled';
+}
+
+/** The nodes pull for themselves, so only what we build needs any work. */
+export async function deliver(cluster: Cluster, job: ImageJob): Promise<{ built: boolean }> {
+  const { reference } = job;
+  if ((await routeOf(cluster, job)) !== 'sent') {
+    if (job.buildable && job.rebuild) throw noRegistry(reference);
+    return { built: false };
+  }
+  const local = await senderOf(cluster, job);
+  const { built } = await job.ensure(local.images);
+  const [image, platform] = await Promise.all([local.images.inspect(reference), platformOf(cluster)]);
+  if (!image) throw new SandboxError('BUILD_FAILED', `The engine does not have the image ${reference}.`);
+  if (image.platform && !samePlatform(image.platform, platform))
+    throw wrongPlatform(reference, image.platform, platform);
+  // A node never pulls a tag again, so each build gets a tag of its own.
+  const name = `${nameIn(cluster, reference)}-${image.id.replace('sha256:', '').slice(0, 12)}`;
+  if (!(await isOnANode(cluster, name))) await push(local, name, job);
+  cluster.pushed.set(reference, name);
+  return { built };
+}
+
+const nameIn = ({ place }: Cluster, reference: string): string => `${place.registry}/${reference.split('/').at(-1)}`;
+
+async function senderOf(cluster: Cluster, { reference, local }: ImageNeed): Promise<LocalProvider> {
+  const name = nameIn(cluster, reference);
+  if (isLoopbackRegistry(name)) throw loopbackRefusal('kubernetes', name);
+  const engine = await local();
+  if (engine) return engine;
+  throw new SandboxError('IMAGE_OUT_OF_REACH', `The kubernetes provider needs an engine here to build ${reference}.`, {
+    next: 'Start Docker or Podman, or set sandbox.image to an image that the cluster can pull.',
+  });
+}
+
+async function push({ images, client }: LocalProvider, name: string, job: ImageJob): Promise<void> {
+  const { reference, reporter, signal } = job;
+  const options = { signal, timeoutMs: NO_TIME_LIMIT };
+  if ((await client.attempt(['manifest', 'inspect', name], options)).exitCode === 0) return;
+  await images.tag(reference, name);
+  try {
+    const { exitCode, stderr } = await reporter.task(`Push ${name}`, (onLine) =>
+      client.attempt(['push', name], { ...options, onLine }),
+    );
+    if (exitCode === 0) return;
+    throw new SandboxError('PUSH_FAILED', `The kubernetes provider could not push ${name}.`, {
+      detail: engineSaid(stderr),
+      next: `Check sandbox.kubernetes.registry, or log in: ${client.program} login ${name.split('/')[0]}`,
+    });
+  } finally {
+    await images.removeIfUnused(name);
+  }
+}
+
+async function isOnANode(cluster: Cluster, reference: string): Promise<boolean> {
+  const names = (await nodesOf(cluster))
+    .flatMap(({ status }) => status.images ?? [])
+    .flatMap(({ names }) => names ?? []);
+  return names.map(shortName).includes(shortName(reference));
+}
+
+/** One spelling for all that name the same image. */
+export const shortName = (reference: string): string =>
+  reference.replace(/^(docker\.io\/)?(library\/)?/, '').replace(/:latest$|:[\w.-]+(?=@)/, '');
+
+const wrongPlatform = (reference: string, found: string, wanted: string) =>
+  new SandboxError(
+    'WRONG_PLATFORM',
+    `The image ${reference} is for ${found}, and the kubernetes provider runs ${wanted}.`,
+    {
+      next: `Rebuild it for ${wanted}: DOCKER_DEFAULT_PLATFORM=${wanted} ai sandbox image build`,
+    },
+  );
+
+const noRegistry = (reference: string) =>
+  new SandboxError(
+    'IMAGE_OUT_OF_REACH',
+    `The kubernetes provider cannot get ${reference} to the cluster, since sandbox.kubernetes.registry is not set.`,
+    { next: 'Set it to a registry that you can push to and the cluster can pull from, or set sandbox.image.' },
+  );

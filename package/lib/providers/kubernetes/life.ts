@@ -1,0 +1,113 @@
+import { SandboxError } from '../../host/errors.ts';
+import { engineSaid, SLOW_MS } from '../engine-cli/client.ts';
+import type { ContainerSpec } from '../provider.ts';
+import { checkSpec } from './check.ts';
+import type { Cluster } from './cluster.ts';
+import { clusterName, kubectl, tryKubectl } from './kubectl.ts';
+import { claimManifest, metadataOf, podManifests } from './manifests.ts';
+import { MAIN_CONTAINER, objectName } from './names.ts';
+import { hasEnded, stateOf } from './objects.ts';
+import { findPod } from './observe.ts';
+import { platformOf } from './probe.ts';
+import { forget, readSaved, save } from './saved.ts';
+import { waitForPod } from './wait.ts';
+
+export async function create(cluster: Cluster, spec: ContainerSpec): Promise<{ id: string; warnings: string[] }> {
+  checkSpec(spec);
+  const id = spec.name;
+  const { pod, secret } = podManifests(cluster, spec, await platformOf(cluster));
+  const secrets = [...(readSaved(cluster, id)?.secrets ?? []), ...(secret ? [secret.metadata.name] : [])];
+  save(cluster, id, { pod, secrets, running: false });
+  await make(cluster, [spec.kept && claimManifest(cluster, spec), secret, pod]);
+  await waitForPod(cluster, id);
+  save(cluster, id, { pod, secrets, running: true });
+  return { id, warnings: warningsFor(spec) };
+}
+
+export async function start(cluster: Cluster, id: string): Promise<void> {
+  const saved = readSaved(cluster, id);
+  if (!saved) {
+    throw new SandboxError('BOOT_FAILED', `The kubernetes provider has lost its description of the Pod for ${id}.`, {
+      next: 'Make a new Pod for the same files: ai sandbox start --recreate',
+    });
+  }
+  const found = await findPod(cluster, id);
+  const isUsable = found && !hasEnded(found) && !stateOf(found, MAIN_CONTAINER)?.terminated;
+  if (found && !isUsable) await deletePod(cluster, id);
+  if (!isUsable) await make(cluster, [saved.pod]);
+  await waitForPod(cluster, id).catch(async (error: unknown) => {
+    // Left there, it might start later and run unseen.
+    if (error instanceof SandboxError && error.code === 'POD_FAILED') await deletePod(cluster, id);
+    throw error;
+  });
+  save(cluster, id, { ...saved, running: true });
+}
+
+export async function stop(cluster: Cluster, id: string): Promise<void> {
+  const saved = readSaved(cluster, id);
+  if (saved) save(cluster, id, { ...saved, running: false });
+  await deletePod(cluster, id);
+}
+
+export async function replace(cluster: Cluster, id: string, wanted: ContainerSpec): Promise<{ warnings: string[] }> {
+  checkSpec(wanted);
+  const spec = { ...wanted, name: id };
+  const { pod, secret } = podManifests(cluster, spec, await platformOf(cluster));
+  const old = readSaved(cluster, id) ?? { pod, secrets: [], running: false };
+  const secrets = secret ? [secret.metadata.name] : [];
+  save(cluster, id, { ...old, secrets: [...old.secrets, ...secrets], running: false });
+  try {
+    await deletePod(cluster, id);
+    await make(cluster, [secret, pod]);
+    await waitForPod(cluster, id);
+    const { labels, annotations } = metadataOf(spec);
+    const patch = JSON.stringify({ metadata: { labels, annotations } });
+    await kubectl(cluster, ['patch', `pvc/${objectName(id)}`, '--type=merge', `--patch=${patch}`]);
+  } catch (error) {
+    await deletePod(cluster, id);
+    // If the old Pod cannot start either, the sandbox is stopped, and the first failure is the one to tell.
+    if (old.running) await start(cluster, id).catch(() => {});
+    throw error;
+  }
+  save(cluster, id, { pod, secrets: [...old.secrets, ...secrets], running: true });
+  await deleteAll(cluster, old.secrets.map(secretPath));
+  save(cluster, id, { pod, secrets, running: true });
+  return { warnings: warningsFor(spec) };
+}
+
+export async function remove(cluster: Cluster, id: string): Promise<void> {
+  const name = objectName(id);
+  const secrets = readSaved(cluster, id)?.secrets ?? [];
+  await deleteAll(cluster, [...secrets.map(secretPath), `pod/${name}`, `pvc/${name}`]);
+  forget(cluster, id);
+}
+
+/** Not `apply`, which copies a Secret's values into an annotation. */
+async function make(cluster: Cluster, objects: (object | undefined)[]): Promise<void> {
+  const input = JSON.stringify({ apiVersion: 'v1', kind: 'List', items: objects.filter(Boolean) });
+  // The server checks it anyway, and kubectl would first download the whole schema.
+  const { exitCode, stderr } = await tryKubectl(cluster, ['create', '--validate=false', '--filename=-'], { input });
+  if (exitCode === 0) return;
+  throw new SandboxError('POD_FAILED', `The kubernetes provider's Pod was refused by ${clusterName(cluster)}.`, {
+    detail: engineSaid(stderr.replaceAll('error when creating "STDIN": ', '')),
+    next: /PodSecurity/.test(stderr)
+      ? 'Use a namespace at the baseline security level: the Pod starts as root.'
+      : /quota/.test(stderr)
+        ? 'Stop or remove other sandboxes, or change --cpu, --memory or sandbox.kubernetes.storage.'
+        : 'Correct that, or set sandbox.kubernetes.namespace to another.',
+  });
+}
+
+const secretPath = (name: string) => `secret/${name}`;
+
+const deletePod = (cluster: Cluster, id: string) => deleteAll(cluster, [`pod/${objectName(id)}`]);
+
+/** Returns once they are gone. */
+async function deleteAll(cluster: Cluster, paths: string[]): Promise<void> {
+  if (paths.length > 0) await kubectl(cluster, ['delete', '--ignore-not-found', ...paths], { timeoutMs: SLOW_MS });
+}
+
+const warningsFor = ({ services = [] }: ContainerSpec): string[] =>
+  services
+    .filter(({ volumes }) => volumes.length === 0)
+    .map(({ name }) => `The service ${name} names no volumes, so on Kubernetes it keeps no data over a stop.`);

@@ -1,0 +1,77 @@
+import { attempt, type RunResult } from '../../host/process.ts';
+import { redact } from '../../host/redact.ts';
+import type { ContainerInfo } from '../provider.ts';
+import type { ContainerState } from '../stack.ts';
+import { type Cluster, kubectlCommand } from './cluster.ts';
+import { getAll, tryKubectl } from './kubectl.ts';
+import { IDENTITY, MAIN_CONTAINER, objectName, selector, serviceContainer } from './names.ts';
+import { type Claim, hasEnded, type Identity, type Pod, stateOf } from './objects.ts';
+import { readSaved } from './saved.ts';
+
+const LOG_LINES = 20;
+
+export async function list(
+  cluster: Cluster,
+  wanted: Record<string, string>,
+  signal?: AbortSignal,
+): Promise<ContainerInfo[]> {
+  const objects = await getAll<Pod | Claim>(
+    cluster,
+    ['pods,persistentvolumeclaims', `--selector=${selector(wanted)}`],
+    signal,
+  );
+  const found = new Map<string, ContainerInfo>();
+  for (const object of objects) {
+    const identity = identityOf(object);
+    if (!identity || object.metadata.deletionTimestamp || found.get(identity.name)?.running) continue;
+    const { name, labels } = identity;
+    const running =
+      object.kind === 'Pod' && !hasEnded(object) && stateOf(object, MAIN_CONTAINER)?.running !== undefined;
+    const vanished = !running && object.kind !== 'Pod' && readSaved(cluster, name)?.running;
+    found.set(name, { id: name, name, running, labels, ...(vanished && { vanished }) });
+  }
+  return [...found.values()];
+}
+
+function identityOf({ metadata }: Pod | Claim): Identity | undefined {
+  const text = metadata.annotations?.[IDENTITY];
+  return text === undefined ? undefined : (JSON.parse(text) as Identity);
+}
+
+export const findPod = async (cluster: Cluster, id: string): Promise<Pod | undefined> =>
+  (await getAll<Pod>(cluster, [`pod/${objectName(id)}`]))[0];
+
+export async function lastLog(cluster: Cluster, id: string, container = MAIN_CONTAINER): Promise<string> {
+  const { stdout } = await tryKubectl(cluster, [
+    'logs',
+    objectName(id),
+    `--container=${container}`,
+    `--tail=${LOG_LINES}`,
+  ]);
+  return redact(stdout).trimEnd();
+}
+
+export async function serviceStates(cluster: Cluster, id: string): Promise<Map<string, ContainerState>> {
+  const pod = await findPod(cluster, id);
+  if (!pod || hasEnded(pod)) return new Map();
+  return new Map(
+    identityOf(pod)?.services.map((name) => {
+      const state = stateOf(pod, serviceContainer(name));
+      return [name, { running: state?.running !== undefined, exitCode: state?.terminated?.exitCode ?? 0 }];
+    }),
+  );
+}
+
+export async function execInService(
+  cluster: Cluster,
+  id: string,
+  service: string,
+  argv: readonly string[],
+  timeoutMs: number,
+): Promise<RunResult | undefined> {
+  const args = ['exec', objectName(id), `--container=${serviceContainer(service)}`, '--', ...argv];
+  const result = await attempt(kubectlCommand(cluster, args), { timeoutMs, env: cluster.host.env });
+  return result.timedOut
+    ? undefined
+    : { ...result, stderr: result.stderr.replace(/command terminated with .*\n$/, '') };
+}

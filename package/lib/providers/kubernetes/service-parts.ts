@@ -1,0 +1,67 @@
+import { randomToken } from '../../host/files.ts';
+import type { InnerService } from '../inner-services.ts';
+import type { Cluster } from './cluster.ts';
+import { serviceContainer } from './names.ts';
+import { CLAIM_VOLUME, imageFields, literal } from './pod-fields.ts';
+
+const FILES_VOLUME = 'service-files';
+
+/** What services add to a Pod. Their variables and files are in a Secret, which has a new name each time. */
+export function serviceParts(
+  cluster: Cluster,
+  services: readonly InnerService[],
+  owner: { name: string; labels: object },
+) {
+  const secretName = `${owner.name}-${randomToken().slice(0, 8)}`;
+  const data: Record<string, string> = {};
+  const items: { key: string; path: string; mode: number }[] = [];
+
+  function keep(base64: string): string {
+    const key = `item-${Object.keys(data).length}`;
+    data[key] = base64;
+    return key;
+  }
+  function variable([name, value]: [string, string]) {
+    return {
+      name,
+      valueFrom: { secretKeyRef: { name: secretName, key: keep(Buffer.from(value).toString('base64')) } },
+    };
+  }
+  function fileMount({ target, base64, executable }: InnerService['files'][number]) {
+    const key = keep(base64);
+    items.push({ key, path: key, mode: executable ? 0o755 : 0o644 });
+    return { name: FILES_VOLUME, mountPath: target, subPath: key, readOnly: true };
+  }
+
+  const containers = services.map((service) => ({
+    name: serviceContainer(service.name),
+    ...imageFields(cluster, service.image),
+    command: service.entrypoint?.map(literal),
+    args: service.command?.map(literal),
+    workingDir: service.workdir,
+    securityContext: { runAsUser: service.user?.uid, runAsGroup: service.user?.gid },
+    env: Object.entries(service.env).map(variable),
+    volumeMounts: [
+      ...service.volumes.map(({ name, target, readOnly }) => ({
+        name: CLAIM_VOLUME,
+        mountPath: target,
+        subPath: folderOf(name),
+        readOnly,
+      })),
+      ...service.files.map(fileMount),
+    ],
+  }));
+  const hostnames = services.flatMap(({ name, aliases }) => [name, ...aliases]).map((name) => name.toLowerCase());
+  const metadata = { name: secretName, labels: owner.labels };
+  return {
+    containers,
+    hostAliases: services.length > 0 ? [{ ip: '127.0.0.1', hostnames: [...hostnames, 'ai-sandbox'] }] : [],
+    volumes: items.length > 0 ? [{ name: FILES_VOLUME, secret: { secretName, items } }] : [],
+    /** On the claim. */
+    folders: [...new Set(services.flatMap(({ volumes }) => volumes.map(({ name }) => folderOf(name))))],
+    secret:
+      Object.keys(data).length > 0 ? { apiVersion: 'v1', kind: 'Secret', metadata, immutable: true, data } : undefined,
+  };
+}
+
+const folderOf = (volume: string): string => `services/volume-${volume}`;
