@@ -1,0 +1,86 @@
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import type { App, ModalClient } from 'modal';
+import { hasCode, SandboxError } from '../../host/errors.ts';
+import { importModule } from '../../host/import-module.ts';
+import type { Host } from '../../host/paths.ts';
+import { run } from '../../host/process.ts';
+import type { ProviderSettings } from '../provider.ts';
+import type { Allocation, ModalPlace } from './allocations.ts';
+
+interface Failure {
+  code: string;
+  message: string;
+  next?: string;
+}
+
+/** `templates/modal/connect.mjs` */
+interface Connect {
+  openClient(environment: string, signal?: AbortSignal): Promise<ModalClient>;
+  explain(error: unknown): Failure;
+}
+
+interface Survey {
+  place: ModalPlace;
+  /** Modal's id for each sandbox that runs, by its name there. */
+  running: Record<string, string | undefined>;
+}
+
+const GRPC_NOT_FOUND = '5';
+
+export const programPath = ({ packageRoot }: Host, name: string): string =>
+  join(packageRoot, 'templates/modal', `${name}.mjs`);
+
+export function unlessNotFound(error: unknown): undefined {
+  // Some calls pass on the bare gRPC status.
+  if (hasCode(error, GRPC_NOT_FOUND) || (error instanceof Error && error.name === 'NotFoundError')) return undefined;
+  throw error;
+}
+
+/** Modal, as the credentials at hand reach it. Nothing is done there before they are known to be the place's own. */
+export class Account {
+  readonly host: Host;
+  readonly #settings: ProviderSettings;
+  #confirmed: ModalPlace | undefined;
+
+  constructor(host: Host, settings: ProviderSettings) {
+    this.host = host;
+    this.#settings = settings;
+  }
+
+  async place(): Promise<ModalPlace> {
+    return this.#confirmed ?? (await this.survey([])).place;
+  }
+
+  async survey(allocations: Allocation[], signal?: AbortSignal): Promise<Survey> {
+    const input = JSON.stringify({
+      place: this.#confirmed ?? this.#settings.place,
+      environment: this.#settings.modal?.environment,
+      sandboxes: allocations.map(({ remoteName, sandboxId }) => ({ name: remoteName, id: sandboxId })),
+    });
+    const output = await run([process.execPath, programPath(this.host, 'survey')], { input, signal });
+    const answer = JSON.parse(output) as Survey | { failure: Failure };
+    if ('failure' in answer) throw asError(answer.failure);
+    this.#confirmed = answer.place;
+    return answer;
+  }
+
+  /** Runs `work` with the SDK, and explains its failures. */
+  async use<T>(work: (client: ModalClient) => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const { environment } = await this.place();
+    const connect = (await importModule(this.host, pathToFileURL(programPath(this.host, 'connect')).href)) as Connect;
+    try {
+      return await work(await connect.openClient(environment, signal));
+    } catch (error) {
+      signal?.throwIfAborted();
+      throw error instanceof SandboxError ? error : asError(connect.explain(error), error);
+    }
+  }
+
+  /** Makes the app if it is not there. */
+  async app(client: ModalClient): Promise<App> {
+    return client.apps.fromName((await this.place()).app, { createIfMissing: true });
+  }
+}
+
+const asError = ({ code, message, next }: Failure, cause?: unknown) => new SandboxError(code, message, { next, cause });

@@ -1,0 +1,55 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { SandboxError } from '../../host/errors.ts';
+import { listFolder, readText, writeJson } from '../../host/files.ts';
+import type { Host } from '../../host/paths.ts';
+import type { ContainerSpec } from '../provider.ts';
+import { providerFolder } from '../remote.ts';
+
+export type ModalPlace = Record<'account' | 'accountName' | 'environment' | 'app', string>;
+
+/** What one container has on Modal, or is about to have. */
+export interface Allocation {
+  version: 1;
+  place: ModalPlace;
+  spec: ContainerSpec;
+  /** The name of each Modal sandbox that it gets. No other machine's can have it. */
+  remoteName: string;
+  /** Only in `running` may the sandbox hold work that `snapshot` lacks. */
+  phase: 'starting' | 'running' | 'snapshotted' | 'suspended';
+  sandboxId?: string | undefined;
+  snapshot?: { imageId: string; from: string } | undefined;
+  /** Older snapshots, still to be deleted. */
+  superseded: string[];
+}
+
+const folderOf = (host: Host) => providerFolder(host, 'modal');
+
+export const allocationFile = (host: Host, name: string): string => join(folderOf(host), `${name}.json`);
+
+export const allocationLock = (host: Host, name: string): string => join(folderOf(host), `${name}.lock`);
+
+export function readAllocation(host: Host, name: string): Allocation | undefined {
+  const path = allocationFile(host, name);
+  const text = readText(path);
+  if (text === undefined) return undefined;
+  const allocation = JSON.parse(text) as Allocation;
+  if (allocation.version === 1) return allocation;
+  throw new SandboxError('NEWER_RECORD', `${path} is from a newer ai-sandbox.`, { next: 'Upgrade ai-sandbox.' });
+}
+
+export const readAllocations = (host: Host): Allocation[] =>
+  listFolder(folderOf(host))
+    .filter((file) => file.endsWith('.json'))
+    .flatMap((file) => readAllocation(host, file.slice(0, -'.json'.length)) ?? []);
+
+export function record(host: Host, allocation: Allocation): Allocation {
+  writeJson(allocationFile(host, allocation.spec.name), allocation);
+  return allocation;
+}
+
+export const forget = (host: Host, name: string): void => rmSync(allocationFile(host, name), { force: true });
+
+/** The snapshot that holds the newest files of a sandbox that does not run. With none, they are lost. */
+export const resumePoint = ({ phase, snapshot }: Allocation): string | undefined =>
+  phase === 'running' ? undefined : snapshot?.imageId;

@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import type { Image, ModalClient } from 'modal';
+import { messageOf, SandboxError } from '../../host/errors.ts';
+import type { BuildRequest, ImageStore } from '../../host/images.ts';
+import { isLoopbackRegistry, loopbackRefusal } from '../../host/loopback-registry.ts';
+import { isWithin } from '../../host/paths.ts';
+import type { ImageJob, ImageNeed, ImageRoute } from '../remote.ts';
+import { type Account, unlessNotFound } from './account.ts';
+import { type ModalRecipe, translate } from './recipe.ts';
+
+const REFRESH_LABEL = 'ai-sandbox.last-refresh';
+/** Modal would put the image's entry point before the sandbox's command. */
+const NO_ENTRY_POINT = 'ENTRYPOINT []';
+
+export async function routeOf(account: Account, { reference, buildable }: ImageNeed): Promise<ImageRoute> {
+  if (buildable) return (await published(account, reference)) ? 'present' : 'built';
+  if (isLoopbackRegistry(reference)) throw loopbackRefusal('modal', reference);
+  return 'pulled';
+}
+
+export async function deliver(account: Account, job: ImageJob): Promise<{ imageId: string; built: boolean }> {
+  const { reference, reporter, signal } = job;
+  if (!job.buildable) {
+    const imageId = await reporter.task(`Pulling ${reference} on Modal`, () =>
+      pull(account, reference, job.rebuild, signal),
+    );
+    return { imageId, built: false };
+  }
+  const found = job.rebuild ? undefined : await published(account, reference);
+  if (found) return { imageId: found, built: false };
+  const { built } = await job.ensure(storeFor(account, job));
+  return { imageId: await findOrPull(account, reference), built };
+}
+
+export async function findOrPull(account: Account, reference: string): Promise<string> {
+  const found = /^ai-sandbox:\w+$/.test(reference) ? await published(account, reference) : undefined;
+  return found ?? pull(account, reference, false);
+}
+
+const published = (account: Account, name: string): Promise<string | undefined> =>
+  account.use(async (client) => (await client.images.fromName(name).catch(unlessNotFound))?.imageId);
+
+function pull(account: Account, reference: string, fresh: boolean, signal?: AbortSignal): Promise<string> {
+  const failure = (detail: string) =>
+    new SandboxError('PULL_FAILED', `Modal cannot pull ${reference}.`, {
+      detail,
+      next: 'Name a linux/amd64 image in a public registry.',
+    });
+  const recipe = { base: reference, commands: [], copiedImages: [] };
+  return account.use(async (client) => (await make(account, client, { ...recipe, fresh }, failure)).imageId, signal);
+}
+
+async function build(account: Account, request: BuildRequest): Promise<void> {
+  const { tag, context, args, fresh, signal } = request;
+  const isGenerated = isWithin(account.host.stateRoot, context) && context.endsWith(tag.split(':').at(-1) ?? tag);
+  const recipe = translate(readFileSync(request.dockerfile, 'utf8'), args, isGenerated ? context : undefined);
+  const failure = (detail: string) =>
+    new SandboxError('BUILD_FAILED', `Modal cannot build ${tag}. Its dashboard has the log.`, { detail });
+  request.onStep('on Modal, which shows no progress');
+  await account.use(
+    async (client) => (await make(account, client, { ...recipe, fresh }, failure)).publish(tag),
+    signal,
+  );
+}
+
+async function make(
+  account: Account,
+  client: ModalClient,
+  { base, commands, copiedImages, fresh }: ModalRecipe & { fresh: boolean },
+  failure: (detail: string) => SandboxError,
+): Promise<Image> {
+  const outOfReach = [base, ...copiedImages].find(isLoopbackRegistry);
+  if (outOfReach) throw loopbackRefusal('modal', outOfReach);
+  const image = client.images
+    .fromRegistry(base)
+    .dockerfileCommands([...commands, NO_ENTRY_POINT], { forceBuild: fresh });
+  return image.build(await account.app(client)).catch((error: unknown) => {
+    // The SDK has no class for a failed build.
+    throw messageOf(error).startsWith('Image build for') ? failure(messageOf(error)) : error;
+  });
+}
+
+/** As much of an engine's store as one build needs. Modal fetches bases itself, and its images are never removed. */
+function storeFor(account: Account, { reference, reporter }: ImageJob): ImageStore {
+  const nothing = () => Promise.resolve();
+  return {
+    async inspect(name) {
+      const isThere = name !== reference || (await published(account, name));
+      // Modal keeps no labels, so no refresh ever falls due.
+      return isThere ? { id: name, labels: { [REFRESH_LABEL]: String(Date.now()) }, tags: [name] } : undefined;
+    },
+    build(request) {
+      if (Object.keys(request.secretArgs).length > 0) reporter.warn('A build on Modal does not get your proxy.');
+      return build(account, request);
+    },
+    describe: () => Promise.resolve(''),
+    importRoot: () => Promise.reject(new SandboxError('PROVIDER_CANNOT', 'Modal takes no image from this machine.')),
+    pull: nothing,
+    tag: nothing,
+    remove: nothing,
+    removeIfUnused: () => Promise.resolve(false),
+  };
+}

@@ -1,0 +1,55 @@
+import { SandboxError } from '../../host/errors.ts';
+import type { Host } from '../../host/paths.ts';
+import type { ProviderSettings } from '../provider.ts';
+import type { RemoteProvider } from '../remote.ts';
+import { Account, programPath } from './account.ts';
+import { allocationFile } from './allocations.ts';
+
+const images = () => import('./images.ts');
+const sandboxes = () => import('./sandboxes.ts');
+
+export function modalProvider(host: Host, settings: ProviderSettings): RemoteProvider {
+  const account = new Account(host, settings);
+  /** Modal's ids for the images that were delivered. */
+  const imageIds = new Map<string, string>();
+  return {
+    id: 'modal',
+    remote: true,
+    probe: async () => ({
+      version: 'hosted',
+      ids: { uid: host.uid, gid: host.gid },
+      hostAlias: undefined,
+      platform: 'linux/amd64',
+      place: await account.place(),
+    }),
+    check({ tmpfs = [] }) {
+      if (!tmpfs[0]) return;
+      const message = `The modal provider cannot keep ${tmpfs[0].target} in memory: a snapshot would store it.`;
+      throw new SandboxError('PROVIDER_CANNOT', message, { next: "Remove the tool's tmpfs, or use another provider." });
+    },
+    routeOf: async (need) => (await images()).routeOf(account, need),
+    async deliver(job) {
+      const { imageId, built } = await (await images()).deliver(account, job);
+      imageIds.set(job.reference, imageId);
+      return { built };
+    },
+    async createContainer(spec) {
+      const imageId = imageIds.get(spec.image) ?? (await (await images()).findOrPull(account, spec.image));
+      return (await sandboxes()).create(account, spec, imageId);
+    },
+    list: async (labels, signal) => (await import('./list.ts')).list(account, labels, signal),
+    execCommand: (container, { argv, ...request }) => [
+      process.execPath,
+      programPath(host, 'exec'),
+      allocationFile(host, container),
+      JSON.stringify(request),
+      ...argv,
+    ],
+    start: async (container) => (await sandboxes()).resume(account, container),
+    stop: async (container) => (await sandboxes()).suspend(account, container),
+    remove: async (container) => (await sandboxes()).remove(account, container),
+    // It makes no volumes, and a main process that only idles prints nothing.
+    removeVolume: () => Promise.resolve(true),
+    logs: () => Promise.resolve(''),
+  };
+}

@@ -1,0 +1,128 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, posix } from 'node:path';
+import { DockerfileParser } from 'dockerfile-ast';
+import { SandboxError } from '../../host/errors.ts';
+import { lstat } from '../../host/files.ts';
+import { isWithin } from '../../host/paths.ts';
+import { printable, shellWord } from '../../host/text.ts';
+
+/** A Dockerfile as Modal takes it: one stage, no build context, no arguments and no USER. */
+export interface ModalRecipe {
+  base: string;
+  commands: string[];
+  /** The images that COPY --from names. */
+  copiedImages: string[];
+}
+
+interface Step {
+  keyword: string;
+  rest: string;
+}
+
+/** Their base64 fits in one line of a Dockerfile. */
+const BYTES_PER_STEP = 36_000;
+const AS_USER =
+  'HOME=$(getent passwd "$0" | cut -d: -f6) exec setpriv --reuid "$(id -u "$0")" --regid "$(id -g "$0")" --clear-groups "$@"';
+const NEEDS_CHECKOUT = 'needs files from the checkout, which never go into an image there';
+
+const refusal = ({ keyword, rest }: Step, fault: string) =>
+  new SandboxError('PROVIDER_CANNOT', `Modal cannot build this image: "${printable(`${keyword} ${rest}`)}" ${fault}.`, {
+    next: 'Change that step, or build the image yourself, push it to a registry and name it in sandbox.image.',
+  });
+
+/** `generated` is the folder of the files that we made for the build. No other file may be copied. */
+export function translate(dockerfile: string, args: Record<string, string>, generated?: string): ModalRecipe {
+  const steps = stepsOf(dockerfile);
+  const last = steps.findLastIndex(({ keyword }) => keyword === 'FROM');
+  const from = steps[last];
+  if (!from) throw new SandboxError('INVALID_DOCKERFILE', 'The Dockerfile has no FROM.');
+  const stages = new Map<string, string>();
+  for (const step of steps.slice(0, last)) if (step.keyword !== 'ARG') stages.set(...stageOf(step, stages));
+
+  const recipe: ModalRecipe = { base: stageOf(from, stages)[1], commands: [], copiedImages: [] };
+  let user = 'root';
+  let shell = ['/bin/sh', '-c'];
+  const commandsFor = (step: Step): string[] => {
+    const { keyword, rest } = step;
+    const stage = /^--from=(\S+)/.exec(rest)?.[1];
+    if (keyword === 'USER') {
+      user = rest.replace(/:.*/, '');
+      return [];
+    }
+    if (keyword === 'SHELL') shell = jsonForm(rest) ?? shell;
+    if (keyword === 'ARG') return [`ARG ${withValue(rest, args)}`];
+    if (keyword === 'COPY' && stage) {
+      const image = stages.get(stage.toLowerCase()) ?? stage;
+      recipe.copiedImages.push(image);
+      return [`COPY ${rest.replace(/^\S+/, `--from=${image}`)}`];
+    }
+    if (keyword === 'COPY' || (keyword === 'ADD' && !/(?:^|\s)https?:/.test(rest))) return inlined(step, generated);
+    if (keyword === 'RUN' && rest.startsWith('--')) throw refusal(step, 'has an option that only BuildKit knows');
+    if (keyword !== 'RUN' || user === 'root' || user === '0') return [`${keyword} ${rest}`];
+    return [`RUN ${JSON.stringify(['/bin/sh', '-c', AS_USER, user, ...(jsonForm(rest) ?? [...shell, rest])])}`];
+  };
+  recipe.commands = steps.slice(last + 1).flatMap(commandsFor);
+  return recipe;
+}
+
+function stepsOf(dockerfile: string): Step[] {
+  return DockerfileParser.parse(dockerfile)
+    .getInstructions()
+    .map((instruction) => {
+      const text = instruction
+        .getTextContent()
+        .replace(/^[ \t]*(?:#.*)?\r?\n/gm, '')
+        .replace(/\\[ \t]*\r?\n/g, '');
+      const [first = '', ...more] = text.trim().split('\n');
+      const step = { keyword: instruction.getKeyword(), rest: first.replace(/^\S+\s*/, '') };
+      if (more.length > 0) throw refusal(step, 'has a here-document');
+      return step;
+    });
+}
+
+/** The name and the image of a stage that is only a FROM. */
+function stageOf(step: Step, stages: Map<string, string>): [string, string] {
+  if (step.keyword !== 'FROM') throw refusal(step, 'is in an earlier stage, and it builds only one');
+  const [image = '', , name = String(stages.size)] = step.rest.split(/\s+/).filter((word) => !word.startsWith('--'));
+  if (image.includes('$')) throw refusal(step, 'names its image by a variable');
+  return [name.toLowerCase(), stages.get(image.toLowerCase()) ?? image];
+}
+
+function withValue(declaration: string, args: Record<string, string>): string {
+  const name = declaration.replace(/=.*/, '');
+  return Object.hasOwn(args, name) ? `${name}="${args[name]?.replace(/["$\\]/g, '\\$&')}"` : declaration;
+}
+
+function jsonForm(text: string): string[] | undefined {
+  try {
+    return text.startsWith('[') ? (JSON.parse(text) as string[]) : undefined;
+  } catch {
+    // Such as `[ -e file ]`, which is for the shell.
+    return undefined;
+  }
+}
+
+/** RUN steps that write what the COPY would have copied. */
+function inlined(step: Step, folder: string | undefined): string[] {
+  const sources = step.rest.split(/\s+/);
+  const target = sources.pop() ?? '';
+  return sources.flatMap((source) => {
+    const path = folder && join(folder, source);
+    const stats = path && isWithin(folder, path) ? lstat(path) : undefined;
+    if (!path || !stats) throw refusal(step, NEEDS_CHECKOUT);
+    if (stats.isFile()) return written(path, target.endsWith('/') ? target + posix.basename(source) : target);
+    return readdirSync(path, { recursive: true, encoding: 'utf8' })
+      .toSorted()
+      .filter((name) => lstat(join(path, name))?.isFile())
+      .flatMap((name) => written(join(path, name), posix.join(target, name)));
+  });
+}
+
+function written(path: string, target: string): string[] {
+  const content = readFileSync(path);
+  const prepare = `umask 022 && mkdir -p ${shellWord(posix.dirname(target))}`;
+  return Array.from({ length: Math.ceil(content.length / BYTES_PER_STEP) || 1 }, (_, index) => {
+    const part = content.subarray(index * BYTES_PER_STEP, (index + 1) * BYTES_PER_STEP).toString('base64');
+    return `RUN ${prepare} && echo ${part} | base64 -d ${index === 0 ? '>' : '>>'}${shellWord(target)}`;
+  });
+}

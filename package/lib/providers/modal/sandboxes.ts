@@ -1,0 +1,131 @@
+import type { ModalClient, Sandbox, SandboxCreateParams } from 'modal';
+import { SandboxError } from '../../host/errors.ts';
+import { randomToken } from '../../host/files.ts';
+import { withLock } from '../../host/lock.ts';
+import type { ContainerSpec } from '../provider.ts';
+import { type Account, unlessNotFound } from './account.ts';
+import { type Allocation, allocationLock, forget, readAllocation, record, resumePoint } from './allocations.ts';
+
+const MINUTE_MS = 60_000;
+const MAX_LIFE_MS = 24 * 60 * MINUTE_MS;
+const SNAPSHOT_TIMEOUT_MS = 10 * MINUTE_MS;
+const LIFE_WARNING =
+  'Modal ends a sandbox 24 hours after its start, and its files go with it. `ai sandbox stop` keeps them, and each start has 24 hours again.';
+
+interface Found {
+  client: ModalClient;
+  allocation: Allocation;
+  /** Undefined when none runs. */
+  sandbox: Sandbox | undefined;
+}
+
+export async function create(account: Account, spec: ContainerSpec, imageId: string) {
+  const { host } = account;
+  const place = await account.place();
+  await withLock(allocationLock(host, spec.name), async () => {
+    if (readAllocation(host, spec.name)) {
+      throw new SandboxError('PROVIDER_FAILED', `The modal provider has a sandbox named ${spec.name} already.`);
+    }
+    const remoteName = `${spec.name.slice(0, 46)}-${randomToken()}`;
+    const allocation: Allocation = { version: 1, place, spec, remoteName, phase: 'starting', superseded: [] };
+    await account.use((client) => launch(account, client, allocation, imageId));
+  });
+  return { id: spec.name, warnings: (spec.lifetimeMs ?? Infinity) > MAX_LIFE_MS ? [LIFE_WARNING] : [] };
+}
+
+export async function resume(account: Account, name: string): Promise<void> {
+  const resumed = await withSandbox(account, name, async ({ client, allocation, sandbox }) => {
+    if (sandbox) return record(account.host, { ...allocation, phase: 'running', sandboxId: sandbox.sandboxId });
+    const snapshot = resumePoint(allocation);
+    if (!snapshot) return undefined;
+    if (await client.images.fromId(snapshot).catch(unlessNotFound))
+      return launch(account, client, allocation, snapshot);
+    record(account.host, { ...allocation, snapshot: undefined });
+    return undefined;
+  });
+  if (resumed) return;
+  throw new SandboxError('SANDBOX_LOST', 'The sandbox is gone from Modal, and no snapshot has its newest files.', {
+    next: 'Make it again from the copy on this machine: ai sandbox start --recreate',
+  });
+}
+
+/** Killed between any two steps, it leaves a sandbox that still runs or a recorded snapshot of its newest files. */
+export async function suspend(account: Account, name: string): Promise<void> {
+  const { host } = account;
+  await withSandbox(account, name, async ({ client, allocation, sandbox }) => {
+    let saved = allocation;
+    if (sandbox) {
+      const { sandboxId } = sandbox;
+      // An earlier try's snapshot must not pass for this one's.
+      record(host, { ...allocation, phase: 'running', sandboxId });
+      const { imageId } = await sandbox.snapshotFilesystem({ ttlMs: null, timeoutMs: SNAPSHOT_TIMEOUT_MS });
+      const superseded = snapshotsOf(allocation).filter((id) => id !== imageId);
+      const snapshot = { imageId, from: sandboxId };
+      saved = record(host, { ...allocation, phase: 'snapshotted', sandboxId, snapshot, superseded });
+      await terminate(sandbox);
+    }
+    if (!resumePoint(saved)) return;
+    const suspended = record(host, { ...saved, phase: 'suspended', sandboxId: undefined });
+    // What cannot be deleted now stays on record, for the next stop or the removal.
+    const results = await Promise.allSettled(suspended.superseded.map((id) => deleteSnapshot(client, id)));
+    const superseded = suspended.superseded.filter((_, index) => results[index]?.status === 'rejected');
+    record(host, { ...suspended, superseded });
+  });
+}
+
+export async function remove(account: Account, name: string): Promise<void> {
+  await withSandbox(account, name, async ({ client, allocation, sandbox }) => {
+    if (sandbox) await terminate(sandbox);
+    for (const id of snapshotsOf(allocation)) await deleteSnapshot(client, id);
+    forget(account.host, name);
+  });
+}
+
+function withSandbox<T>(account: Account, name: string, work: (found: Found) => Promise<T>): Promise<T | undefined> {
+  return withLock(allocationLock(account.host, name), async () => {
+    const allocation = readAllocation(account.host, name);
+    if (!allocation) return undefined;
+    return account.use(async (client) => {
+      const { place, remoteName } = allocation;
+      const sandbox = await client.sandboxes.fromName(place.app, remoteName).catch(unlessNotFound);
+      try {
+        return await work({ client, allocation, sandbox });
+      } finally {
+        sandbox?.detach();
+      }
+    });
+  });
+}
+
+async function launch(account: Account, client: ModalClient, allocation: Allocation, imageId: string) {
+  const [app, image] = await Promise.all([account.app(client), client.images.fromId(imageId)]);
+  record(account.host, { ...allocation, phase: 'starting', sandboxId: undefined });
+  const sandbox = await client.sandboxes.create(app, image, createParams(allocation));
+  try {
+    await (await sandbox.exec(['/bin/sh', '-c', ':'], { timeoutMs: 5 * MINUTE_MS })).wait();
+    return record(account.host, { ...allocation, phase: 'running', sandboxId: sandbox.sandboxId });
+  } finally {
+    sandbox.detach();
+  }
+}
+
+function createParams({ spec, remoteName }: Allocation): SandboxCreateParams {
+  const { cpu, memoryGiB } = spec.limits;
+  const memoryMiB = memoryGiB && Math.round(memoryGiB * 1024);
+  return {
+    name: remoteName,
+    command: [...spec.command],
+    env: spec.env,
+    workdir: '/',
+    timeoutMs: Math.min(MAX_LIFE_MS, Math.ceil((spec.lifetimeMs ?? Infinity) / 1000) * 1000),
+    blockNetwork: spec.network === 'none',
+    ...(cpu && { cpu, cpuLimit: cpu }),
+    ...(memoryMiB && { memoryMiB, memoryLimitMiB: memoryMiB }),
+  };
+}
+
+const snapshotsOf = ({ superseded, snapshot }: Allocation) => [...superseded, ...(snapshot ? [snapshot.imageId] : [])];
+
+const deleteSnapshot = (client: ModalClient, id: string) => client.images.delete(id).catch(unlessNotFound);
+
+const terminate = (sandbox: Sandbox) => sandbox.terminate({ wait: true }).catch(unlessNotFound);
