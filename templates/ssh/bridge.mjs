@@ -21,6 +21,11 @@ class Unmarked extends Transform {
   preamble = Buffer.alloc(0);
   #held = Buffer.alloc(0);
 
+  constructor(expected) {
+    super();
+    this.expected = expected;
+  }
+
   _transform(chunk, _encoding, done) {
     let rest = this.#held.length > 0 ? Buffer.concat([this.#held, chunk]) : chunk;
     for (let at; this.marks < this.expected && (at = rest.indexOf(mark)) >= 0; this.marks++) {
@@ -42,11 +47,6 @@ class Unmarked extends Transform {
   #pass(bytes) {
     if (this.marks === 0) this.preamble = Buffer.concat([this.preamble, bytes]).subarray(-KEPT_BYTES);
     else if (bytes.length > 0) this.push(bytes);
-  }
-
-  constructor(expected) {
-    super();
-    this.expected = expected;
   }
 }
 
