@@ -5,6 +5,7 @@ import { lstat } from '../host/files.ts';
 import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
 import { attach, type AttachOptions } from './exec.ts';
+import { arrive } from './features/idle.ts';
 import { recover } from './recovery.ts';
 import { refreshForEntry } from './refresh.ts';
 import { isReady } from './remote/standing.ts';
@@ -32,6 +33,7 @@ interface Entry {
 }
 
 async function enter<T>(sandbox: Sandbox, { recreate, occasion }: Entry, work: () => Promise<T>): Promise<T> {
+  await arrive(sandbox);
   const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
   if (recreate || !looksHealthy) await recoverForEntry(sandbox, recreate);
   if (sandbox.isRemote) await reach(sandbox, occasion);

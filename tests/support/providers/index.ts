@@ -16,7 +16,7 @@ const local: Target = {
 const { TEST_PROVIDER } = process.env;
 
 /** The provider that this run of the contract suite is about. */
-export const target: Target = TEST_PROVIDER ? (await import(`./${TEST_PROVIDER}.ts`)).target : local;
+export const target: Target = TEST_PROVIDER ? (await import(/* @vite-ignore */ `./${TEST_PROVIDER}.ts`)).target : local;
 export const isRemote = target !== local;
 
 /** A world for all the tests of a file, with a repository, whose sandboxes go to the provider under test. */

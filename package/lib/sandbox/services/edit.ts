@@ -10,7 +10,7 @@ import { removeStack } from './lower.ts';
 import { checkProvider, checkServices } from './plan.ts';
 import { publishPorts } from './ports.ts';
 import { prepareNetwork, raiseServices } from './raise.ts';
-import { containerOf, listSidecars, networkSpec, ownLabels, stackOf, volumeNames } from './stack.ts';
+import { containerOf, listSidecars, networkSpec, ownLabels, requireStack, stackOf, volumeNames } from './stack.ts';
 import { forgetStack, hasStack, networkOf, readStored, serviceNames, store } from './store.ts';
 
 export type NewService = Pick<Service, 'name' | 'image' | 'env' | 'command' | 'healthcheck'>;
@@ -19,6 +19,7 @@ export type NewService = Pick<Service, 'name' | 'image' | 'env' | 'command' | 'h
 export async function addService(sandbox: Sandbox, request: NewService): Promise<void> {
   const { context, provider } = sandbox;
   const wanted: Service = { ...request, files: [], volumes: [], ports: [], aliases: [], dependsOn: {}, extra: {} };
+  requireStack(sandbox, 'add');
   checkServices([wanted], 'services add');
   await sandbox.locked(async () => {
     if (serviceNames(sandbox).some((name) => name.toLowerCase() === wanted.name.toLowerCase())) {
@@ -84,6 +85,7 @@ export function serviceOf(sandbox: Sandbox, name: string): Service {
 export function removeService(sandbox: Sandbox, name: string): Promise<void> {
   const { provider } = sandbox;
   return sandbox.locked(async () => {
+    requireStack(sandbox, 'rm');
     const service = serviceOf(sandbox, name);
     const before = readStored(sandbox);
     const after = { ...before, services: before.services.filter((other) => other.name !== name) };

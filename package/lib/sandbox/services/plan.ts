@@ -6,12 +6,14 @@ import type { Repository } from '../../git/repository.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { printable, sha256 } from '../../host/text.ts';
 import { checkImageReference } from '../../image/reference.ts';
+import { runsServices } from '../../providers/inner-services.ts';
 import type { Provider } from '../../providers/provider.ts';
 import { checkAllowEntry } from '../../services/allow-list.ts';
 import { checkServiceName, GATEWAY_URL } from '../../services/names.ts';
 import type { Service } from '../../services/service.ts';
 import type { Context } from '../context.ts';
 import { LABEL } from '../names.ts';
+import { checkInnerServices } from './inner.ts';
 
 /** What the config and the flags ask for beside the sandbox's container. */
 export interface Sidecars {
@@ -66,7 +68,7 @@ export function checkServices(services: readonly Service[], origin: string): voi
 export async function checkProvider(provider: Provider, { network, services }: Sidecars): Promise<void> {
   if (network !== 'restricted' && services.length === 0) return;
   if (!provider.stack) {
-    if (network !== 'restricted' && provider.remote && provider.runsServices) return;
+    if (network !== 'restricted' && runsServices(provider)) return checkInnerServices(provider, services);
     const asked = network === 'restricted' ? 'enforce --network restricted' : 'run services';
     throw new SandboxError('PROVIDER_CANNOT', `The ${provider.id} provider cannot ${asked}.`, {
       next: 'Use docker or ssh for this sandbox, or go without.',

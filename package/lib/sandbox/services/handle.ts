@@ -1,0 +1,59 @@
+import { attempt, type Argv, type RunResult } from '../../host/process.ts';
+import { redact } from '../../host/redact.ts';
+import { innerServicesOf } from '../../providers/inner-services.ts';
+import type { ContainerInfo } from '../../providers/provider.ts';
+import type { ContainerState } from '../../providers/stack.ts';
+import { LABEL } from '../names.ts';
+import type { Sandbox } from '../sandbox.ts';
+import type { Sidecar } from './make.ts';
+import { listSidecars, stackOf } from './stack.ts';
+import { readStored } from './store.ts';
+
+const LOG_LINES = 20;
+
+/** One service, whether it has a container of the engine's or runs within the sandbox's Pod. */
+export interface ServiceHandle {
+  state(): Promise<ContainerState>;
+  exec(argv: readonly string[], timeoutMs: number): Promise<RunResult | undefined>;
+  logsCommand(options: { follow: boolean; tail: number }): Argv;
+  lastLog(): Promise<string>;
+}
+
+const ownId = ({ record: { container } }: Sandbox): string => container.id ?? container.name;
+
+export function handleOf(sandbox: Sandbox, { service: { name }, container: { id } }: Sidecar): ServiceHandle {
+  const { provider } = sandbox;
+  const inner = innerServicesOf(provider);
+  if (!inner) {
+    const stack = stackOf(provider);
+    return {
+      state: () => stack.state(id),
+      exec: (argv, timeoutMs) => stack.exec(id, argv, timeoutMs),
+      logsCommand: (options) => stack.logsCommand(id, options),
+      lastLog: () => provider.logs(id),
+    };
+  }
+  const owner = ownId(sandbox);
+  return {
+    state: async () => (await inner.states(owner)).get(name) ?? { running: false, exitCode: 137 },
+    exec: (argv, timeoutMs) => inner.exec(owner, name, argv, timeoutMs),
+    logsCommand: (options) => inner.logsCommand(owner, name, options),
+    async lastLog() {
+      const { stdout } = await attempt(inner.logsCommand(owner, name, { follow: false, tail: LOG_LINES }));
+      return redact(stdout).trimEnd();
+    },
+  };
+}
+
+/** The services' containers. Those in a Pod are shown as if each stood alone. */
+export async function serviceContainers(sandbox: Sandbox): Promise<ContainerInfo[]> {
+  const inner = innerServicesOf(sandbox.provider);
+  if (!inner) return listSidecars(sandbox);
+  const states = await inner.states(ownId(sandbox));
+  return readStored(sandbox).services.map(({ name }) => ({
+    id: name,
+    name: sandbox.record.container.name,
+    running: states.get(name)?.running ?? false,
+    labels: { [LABEL.service]: name },
+  }));
+}

@@ -1,0 +1,62 @@
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { isLoopbackRegistry } from '../../../package/lib/host/loopback-registry.ts';
+import { Ledger } from '../../../package/lib/sandbox/remote/ledger.ts';
+import { applyAnswer, readAnswer } from '../../../package/lib/sandbox/remote/receive.ts';
+import { test } from '../../support/world.ts';
+
+const file = (entry, more = {}) => ({ entry, kind: 'file', mode: 0o4755, size: 1, from: 0, stamp: 's', ...more });
+
+/** Applies what a sandbox answers to a replica, and returns the names that were left out. */
+async function receive(world, frames, more = {}) {
+  const folder = { source: join(world.root, 'replica'), target: '/workspace', kind: 'files', writable: true, ...more };
+  mkdirSync(folder.source, { recursive: true });
+  const wire = {
+    read: async () => frames.shift() ?? { end: true },
+    readBytes: async (_, use) => use(Buffer.from('x')),
+  };
+  const answer = await readAnswer(wire, folder, join(mkdtempSync(join(world.root, 'stage-')), 'entry'));
+  return [...answer.unread, ...applyAnswer(folder, answer, new Ledger(world.root, folder.target))];
+}
+
+test.for(['../out', '/out', 'a/../../out', '.git', '.GIT/config', '.g\u200cit', 'a//b', 'a\0b'])(
+  'the name %j is not written',
+  async (name, { world }) => {
+    expect(await receive(world, [file(name)])).toEqual([name]);
+    expect(readdirSync(join(world.root, 'replica'))).toEqual([]);
+  },
+);
+
+test('nothing is written, added to or removed through a link', async ({ world }) => {
+  const outside = world.write(join(world.root, 'outside/file'), 'o');
+  const link = (entry, target) => ({ entry, kind: 'link', link: target, stamp: 's' });
+  await receive(world, [link('folder', join(world.root, 'outside')), link('file', outside)]);
+  await receive(world, [file('folder/new'), file('folder/file'), { gone: 'folder/file' }, file('file', { from: 1 })]);
+  expect(readlinkSync(join(world.root, 'replica/file'))).toBe(outside);
+  await receive(world, [file('file'), { gone: 'folder' }]);
+  expect([world.read(outside), readdirSync(join(world.root, 'outside'))]).toEqual(['o', ['file']]);
+  expect(world.read(world.root, 'replica/file')).toBe('x');
+});
+
+test.for([
+  ['a file for a folder that goes one way', [file('a')], { writable: false }, 'BAD_MIRROR'],
+  ['a negative size', [file('a', { size: -1 })], {}, 'BAD_MIRROR'],
+  ['more than the limit', [file('a'), file('b', { size: 2 ** 40 })], {}, 'TOO_LARGE'],
+] as const)('%s is refused, and nothing of that answer is kept', async ([, frames, more, code], { world }) => {
+  await expect(receive(world, [...frames], more)).rejects.toMatchObject({ code });
+  expect(existsSync(join(world.root, 'replica/a'))).toBe(false);
+});
+
+test.for([
+  ['localhost:5000/a', true],
+  ['Registry.LOCALHOST/a', true],
+  ['127.9.0.1:80/a/b:c', true],
+  ['[::1]:5000/a', true],
+  ['0.0.0.0/a', true],
+  ['localhost:5000', false],
+  ['localhost.example.com/a', false],
+  ['example.com/localhost/a', false],
+] as const)('%s is in a loopback registry: %s', ([reference, verdict]) => {
+  expect(isLoopbackRegistry(reference)).toBe(verdict);
+});
