@@ -38,7 +38,7 @@ export function packFolder(folder: string): Readable {
 const readable = ({ mode }: fs.Stats): number => (mode & 0o777) | 0o444 | (mode & 0o100 ? 0o111 : 0);
 
 /** The path was checked when the service was read. A commit may have turned it into a link since. */
-function unchanged(path: string, kind: 'file' | 'folder'): fs.Stats {
+export function unchanged(path: string, kind: 'file' | 'folder'): fs.Stats {
   const stats = realPath(path) === path ? lstat(path) : undefined;
   if (stats && (kind === 'file' ? stats.isFile() : stats.isDirectory())) return stats;
   throw new SandboxError('SERVICE_FILE_GONE', `A service needs ${printable(path)}, which is no longer a ${kind}.`, {

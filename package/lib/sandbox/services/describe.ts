@@ -1,7 +1,8 @@
 import type { Service } from '../../services/service.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { serviceContainers } from './handle.ts';
 import { tryHealth } from './health.ts';
-import { containerOf, listSidecars } from './stack.ts';
+import { containerOf } from './stack.ts';
 import { readStored } from './store.ts';
 
 /** What `services ls --json` prints. Fields are only ever added. */
@@ -20,7 +21,7 @@ export interface ServiceDescription {
 
 export async function describeServices(sandbox: Sandbox): Promise<ServiceDescription[]> {
   const { services, added, finished } = readStored(sandbox);
-  const containers = services.length > 0 ? await listSidecars(sandbox) : [];
+  const containers = services.length > 0 ? await serviceContainers(sandbox) : [];
   return Promise.all(
     services.map(async (service) => {
       const { name, image, ports, volumes, mcp } = service;

@@ -3,8 +3,8 @@ import { SandboxError } from '../../host/errors.ts';
 import { lastLines } from '../../host/text.ts';
 import type { Healthcheck } from '../../services/service.ts';
 import type { Sandbox } from '../sandbox.ts';
+import { handleOf } from './handle.ts';
 import type { Sidecar } from './make.ts';
-import { stackOf } from './stack.ts';
 
 /** Docker's own. */
 const DEFAULTS = { intervalMs: 30_000, timeoutMs: 30_000, startPeriodMs: 0, retries: 3 };
@@ -22,13 +22,14 @@ export function testOf({ test: [kind, ...words] = [] }: Healthcheck = {}): strin
 
 /** Runs a service's health test once. Undefined if it has none. */
 export async function tryHealth(
-  { provider }: Sandbox,
-  { service, container }: Sidecar,
+  sandbox: Sandbox,
+  sidecar: Sidecar,
 ): Promise<{ healthy: boolean; said: string } | undefined> {
+  const { service } = sidecar;
   const test = testOf(service.healthcheck);
   if (!test) return undefined;
   const timeoutMs = (service.healthcheck?.timeoutMs ?? DEFAULTS.timeoutMs) + EXEC_MS;
-  const result = await stackOf(provider).exec(container.id, test, timeoutMs);
+  const result = await handleOf(sandbox, sidecar).exec(test, timeoutMs);
   return { healthy: result?.exitCode === 0, said: result ? result.stdout + result.stderr : 'It took too long.' };
 }
 
@@ -45,7 +46,7 @@ export async function waitFor(sandbox: Sandbox, sidecar: Sidecar, toTheEnd: bool
     if (health?.healthy) return 'up';
     if (health || toTheEnd || !sidecar.container.running)
       await sleep(health ? pause : SETTLE_MS, undefined, { signal }).catch(() => signal.throwIfAborted());
-    const { running, exitCode } = await stackOf(sandbox.provider).state(sidecar.container.id);
+    const { running, exitCode } = await handleOf(sandbox, sidecar).state();
     if (!running && exitCode === 0 && !health) return 'finished';
     if (!running) throw await failed(sandbox, sidecar, `ended with exit code ${exitCode}`);
     if (!health && !toTheEnd) return 'up';
@@ -54,14 +55,9 @@ export async function waitFor(sandbox: Sandbox, sidecar: Sidecar, toTheEnd: bool
   }
 }
 
-export async function failed(
-  { provider }: Sandbox,
-  { service, container }: Sidecar,
-  fault: string,
-  testSaid = '',
-): Promise<SandboxError> {
-  const log = await provider.logs(container.id);
-  return new SandboxError('SERVICE_FAILED', `The service ${service.name} ${fault}.`, {
+export async function failed(sandbox: Sandbox, sidecar: Sidecar, fault: string, testSaid = ''): Promise<SandboxError> {
+  const log = await handleOf(sandbox, sidecar).lastLog();
+  return new SandboxError('SERVICE_FAILED', `The service ${sidecar.service.name} ${fault}.`, {
     detail: [log, testSaid.trim() && `Its health test said: ${lastLines(testSaid, 3)}`].filter(Boolean).join('\n'),
     next: 'Correct the service, then run the command again.',
   });

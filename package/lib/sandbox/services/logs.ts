@@ -2,9 +2,11 @@ import { stripVTControlCharacters } from 'node:util';
 import { allFinished } from '../../host/errors.ts';
 import { attempt } from '../../host/process.ts';
 import { printableLines } from '../../host/text.ts';
+import type { Service } from '../../services/service.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { serviceOf } from './edit.ts';
-import { containerOf, listSidecars, stackOf } from './stack.ts';
+import { handleOf, serviceContainers } from './handle.ts';
+import { containerOf } from './stack.ts';
 import { readStored } from './store.ts';
 
 const KEPT_LINES = 1000;
@@ -16,15 +18,15 @@ export async function readServiceLogs(
   onLine: (service: string, line: string) => void,
 ): Promise<void> {
   const services = name === undefined ? readStored(sandbox).services : [serviceOf(sandbox, name)];
-  const containers = await listSidecars(sandbox);
-  const read = async (service: string) => {
-    const container = containerOf(containers, service);
+  const containers = await serviceContainers(sandbox);
+  const read = async (service: Service) => {
+    const container = containerOf(containers, service.name);
     if (!container) return;
-    await attempt(stackOf(sandbox.provider).logsCommand(container.id, { follow, tail: KEPT_LINES }), {
+    await attempt(handleOf(sandbox, { service, container }).logsCommand({ follow, tail: KEPT_LINES }), {
       signal: sandbox.context.signal,
-      onLine: (line) => onLine(service, printableLines(stripVTControlCharacters(line))),
+      onLine: (line) => onLine(service.name, printableLines(stripVTControlCharacters(line))),
     });
   };
-  if (follow) await allFinished(services.map((service) => read(service.name)));
-  else for (const service of services) await read(service.name);
+  if (follow) await allFinished(services.map(read));
+  else for (const service of services) await read(service);
 }

@@ -9,6 +9,7 @@ import { readStoredIfPossible } from './store.ts';
 
 /** Stops each after those that depend on it. */
 export async function haltSidecars(sandbox: Sandbox, containers: readonly ContainerInfo[]): Promise<void> {
+  if (containers.length === 0) return;
   const stack = stackOf(sandbox.provider);
   const services = readStoredIfPossible(sandbox)?.services ?? [];
   const needs = (a: ContainerInfo, b: ContainerInfo) =>
@@ -26,6 +27,7 @@ export async function haltSidecars(sandbox: Sandbox, containers: readonly Contai
 
 export async function removeStack(sandbox: Sandbox): Promise<void> {
   const { provider, context } = sandbox;
+  if (!provider.stack) return;
   const [stack, labels] = [stackOf(provider), ownLabels(sandbox)];
   await allFinished((await listSidecars(sandbox)).map(({ id }) => provider.remove(id)));
   const [networks, volumes] = await allFinished([stack.networks(labels), stack.volumes(labels)]);
@@ -39,7 +41,7 @@ export async function removeStack(sandbox: Sandbox): Promise<void> {
 
 /** After a change of the network mode. */
 export async function removeOtherNetworks(sandbox: Sandbox): Promise<void> {
-  for (const name of await stackOf(sandbox.provider).networks(ownLabels(sandbox))) {
+  for (const name of (await sandbox.provider.stack?.networks(ownLabels(sandbox))) ?? []) {
     if (name !== networkSpec(sandbox).name) await removeNetwork(sandbox, name);
   }
 }

@@ -1,5 +1,6 @@
 import { INSIDE } from '../../host/paths.ts';
 import { nonEmptyLines } from '../../host/text.ts';
+import { runsServices } from '../../providers/inner-services.ts';
 import { execIn } from '../exec.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { readStored } from './store.ts';
@@ -9,8 +10,11 @@ const NO_NODE = 127;
 
 /** Serves the services' published ports on the sandbox's own loopback. With `afresh`, even if there are none now. */
 export async function publishPorts(sandbox: Sandbox, { afresh = false } = {}): Promise<void> {
+  const areOnLoopback = runsServices(sandbox.provider);
   const routes = readStored(sandbox).services.flatMap(({ name, ports }) =>
-    ports.map(({ published, target }) => `${published}:${name}:${target}`),
+    ports
+      .filter(({ published, target }) => !areOnLoopback || published !== target)
+      .map(({ published, target }) => `${published}:${name}:${target}`),
   );
   if (routes.length === 0 && !afresh) return;
   const argv = ['sh', `${INSIDE.host}/publish-ports`, ...routes] as const;

@@ -1,4 +1,5 @@
 import { allFinished } from '../../host/errors.ts';
+import { runsServices } from '../../providers/inner-services.ts';
 import { GATEWAY_NAME } from '../../services/names.ts';
 import { deliverRules } from '../gateway/deliver.ts';
 import { startGateway, waitForMcp } from '../gateway/service.ts';
@@ -6,12 +7,14 @@ import type { Sandbox } from '../sandbox.ts';
 import { waitFor } from './health.ts';
 import { makeSidecars, type Sidecar } from './make.ts';
 import { checkServices } from './plan.ts';
+import { awaitInnerServices } from './raise-inner.ts';
 import { networkSpec, ownLabels, stackOf } from './stack.ts';
 import { readStored, store, type Stored } from './store.ts';
 
 /** What must hold before the sandbox's container starts. */
 export async function prepareNetwork(sandbox: Sandbox): Promise<void> {
   checkStored(sandbox, readStored(sandbox));
+  if (runsServices(sandbox.provider)) return;
   const stack = stackOf(sandbox.provider);
   const [network, labels] = [networkSpec(sandbox), ownLabels(sandbox)];
   if (!(await stack.networks(labels)).includes(network.name)) await stack.addNetwork(network, labels);
@@ -30,6 +33,7 @@ const checkStored = ({ record }: Sandbox, { services }: Stored) =>
 export async function raiseServices(sandbox: Sandbox, change?: Partial<Stored>): Promise<void> {
   const wanted = { ...readStored(sandbox), ...change };
   checkStored(sandbox, wanted);
+  if (runsServices(sandbox.provider)) return awaitInnerServices(sandbox);
   if (change) store(sandbox, { settled: false });
   const sidecars = await makeSidecars(sandbox, wanted);
   if (!change) store(sandbox, { settled: true });

@@ -8,7 +8,7 @@ import { testOf } from './health.ts';
 import { raiseServices } from './raise.ts';
 import { checksum, damaged, readSnapshot, snapshotFolder } from './snapshot-files.ts';
 import { dataVolumes, pauseWriters, saveVolumes } from './snapshot.ts';
-import { ownLabels, stackOf, volumeStem } from './stack.ts';
+import { ownLabels, requireStack, stackOf, volumeStem } from './stack.ts';
 import { readStored } from './store.ts';
 import { removeOtherGenerations, unpackInto } from './volumes.ts';
 
@@ -16,6 +16,7 @@ import { removeOtherGenerations, unpackInto } from './volumes.ts';
 export function restoreSnapshot(sandbox: Sandbox, name: string): Promise<string[]> {
   const { host, reporter } = sandbox.context;
   return sandbox.locked(async () => {
+    requireStack(sandbox, 'restore');
     const folder = snapshotFolder(host, sandbox.record, name);
     const volumes = await volumesToRestore(sandbox, name, folder);
     await startEvenIfAServiceFails(sandbox);

@@ -8,7 +8,7 @@ import { copiesOnly } from './adopt.ts';
 import { haltSidecars } from './lower.ts';
 import { raiseServices } from './raise.ts';
 import { checksum, MANIFEST, SNAPSHOT_VERSION, snapshotFolder, type Snapshot } from './snapshot-files.ts';
-import { containerOf, listSidecars, volumeNames } from './stack.ts';
+import { containerOf, listSidecars, requireStack, volumeNames } from './stack.ts';
 import { readStored, store } from './store.ts';
 import { packInto } from './volumes.ts';
 
@@ -35,6 +35,7 @@ export async function pauseWriters(sandbox: Sandbox): Promise<void> {
 
 export const takeSnapshot = (sandbox: Sandbox, name: string, { replace }: { replace: boolean }): Promise<Snapshot> =>
   sandbox.locked(async () => {
+    requireStack(sandbox, 'snapshot');
     if (lstat(snapshotFolder(sandbox.context.host, sandbox.record, name)) && !replace) throw taken(name);
     dataVolumes(sandbox);
     const wasRunning = sandbox.pickOwn(await sandbox.listLabelled())?.running;

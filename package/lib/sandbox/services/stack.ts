@@ -1,4 +1,5 @@
 import { SandboxError } from '../../host/errors.ts';
+import { runsServices } from '../../providers/inner-services.ts';
 import type { ContainerInfo, Provider } from '../../providers/provider.ts';
 import type { NetworkSpec, Stack } from '../../providers/stack.ts';
 import { LABEL } from '../names.ts';
@@ -11,6 +12,16 @@ export function stackOf({ id, stack }: Provider): Stack {
   if (stack) return stack;
   throw new SandboxError('PROVIDER_CANNOT', `The ${id} provider cannot run services or a gateway.`, {
     next: 'Use another provider, or leave them out.',
+  });
+}
+
+/** For the commands that change or copy services one by one. */
+export function requireStack({ provider, ref }: Sandbox, command: string): void {
+  if (provider.stack) return;
+  throw new SandboxError('PROVIDER_CANNOT', `The ${provider.id} provider cannot do services ${command}.`, {
+    next: runsServices(provider)
+      ? `Its services are part of the sandbox. To change them, edit the config and run: ai sandbox start --recreate ${ref}`
+      : 'Use docker or ssh for a sandbox with services.',
   });
 }
 

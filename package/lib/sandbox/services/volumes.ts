@@ -58,7 +58,7 @@ export const markFilled = (sandbox: Sandbox, names: readonly string[]): void =>
 /** Removes the other generations of the volumes in use. A volume that the config no longer names keeps its data. */
 export async function removeOtherGenerations(sandbox: Sandbox): Promise<void> {
   const current = Object.entries(volumeNames(sandbox, readStored(sandbox)));
-  if (current.length === 0) return;
+  if (current.length === 0 || !sandbox.provider.stack) return;
   for (const found of await stackOf(sandbox.provider).volumes(ownLabels(sandbox))) {
     const stem = found.replace(/[^_]*$/, '');
     if (current.some(([key, name]) => volumeStem(sandbox, key) === stem && name !== found))
