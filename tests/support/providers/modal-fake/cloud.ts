@@ -28,7 +28,7 @@ const NETWORK_BLOCKED = 2;
 export const docker = async (args: string[], input = ''): Promise<string> =>
   (await execa('docker', args, { input, env: building.env })).stdout;
 
-const newId = (prefix: string) => `${prefix}-${randomBytes(12).toString('hex')}`;
+export const newId = (prefix: string) => `${prefix}-${randomBytes(12).toString('hex')}`;
 
 export function found<T>(value: T | undefined, what: string): T {
   if (value === undefined) throw new ServerError(Status.NOT_FOUND, `${what} not found`);
@@ -52,15 +52,14 @@ export class Cloud {
   }
 
   /** Like Modal, it ignores USER and has no build context. What was built stays on the engine, for every world. */
-  async build(commands: string[], baseId: string | undefined): Promise<string> {
-    const id = newId('im');
+  async build(id: string, commands: string[], baseId: string | undefined): Promise<void> {
     this.builds.push(commands.join('\n'));
     const [from = '', ...steps] = commands.filter((command) => !/^USER /i.test(command));
     const base = baseId ? found(this.images.get(baseId), baseId) : from.replace('FROM ', '');
     const baseHash = await docker(['image', 'inspect', '--format={{.Id}}', base]);
     if (!baseId && steps.length === 0) {
       this.images.set(id, base);
-      return id;
+      return;
     }
     const dockerfile = [`FROM ${base}`, 'USER root', ...steps].join('\n');
     const tag = `modal-fake:${createHash('sha256').update(`${baseHash} ${dockerfile}`).digest('hex').slice(0, 16)}`;
@@ -69,7 +68,6 @@ export class Cloud {
     );
     if (!(await docker(['images', '--quiet', tag]))) await docker(['build', ...proxy, `--tag=${tag}`, '-'], dockerfile);
     this.images.set(id, tag);
-    return id;
   }
 
   async create(appId: string, definition: Definition, env: string[]): Promise<FakeSandbox> {

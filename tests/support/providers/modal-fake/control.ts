@@ -1,5 +1,5 @@
 import { type CallContext, ServerError, Status } from 'nice-grpc';
-import { type Cloud, envFlags, found } from './cloud.ts';
+import { type Cloud, envFlags, found, newId } from './cloud.ts';
 
 /** The workspace that each token id belongs to. */
 export const WORKSPACES: Record<string, string> = { 'ak-ours': 'ours', 'ak-theirs': 'theirs' };
@@ -16,6 +16,7 @@ export function workspaceOf({ metadata }: CallContext): string {
 
 /** The service `modal.client.ModalClient`. */
 export function controlPlane(cloud: Cloud, routerUrl: () => string) {
+  const buildResults = new Map<string, Promise<object>>();
   const sandbox = (id: string) => found(cloud.sandboxes.get(id), id);
   const resultOf = (id: string) => (sandbox(id).running ? undefined : { status: TERMINATED });
   const appId = (environment: string, name: string) => `ap-${environment || 'main'}-${name}`;
@@ -41,11 +42,18 @@ export function controlPlane(cloud: Cloud, routerUrl: () => string) {
       if (objectCreationType) cloud.apps.add(id);
       return { appId: found(cloud.apps.has(id) ? id : undefined, appName) };
     },
-    imageGetOrCreate: ({ image }) =>
-      cloud.build(image.dockerfileCommands, image.baseImages[0]?.imageId).then(
-        (imageId) => ({ imageId, result: { status: SUCCESS } }),
-        (error) => ({ imageId: 'im-failed', result: { status: FAILURE, exception: error.stderr?.slice(-2000) } }),
-      ),
+    async imageGetOrCreate({ image }) {
+      const imageId = newId('im');
+      const result = cloud.build(imageId, image.dockerfileCommands, image.baseImages[0]?.imageId).then(
+        () => ({ status: SUCCESS }),
+        (error) => ({ status: FAILURE, exception: error.stderr?.slice(-2000) }),
+      );
+      buildResults.set(imageId, result);
+      return { imageId };
+    },
+    async *imageJoinStreaming({ imageId }) {
+      yield { result: await buildResults.get(imageId) };
+    },
     imagePublish: async ({ imageId, tag }) => cloud.published.set(tag, imageId) && {},
     imageGetByTag: async ({ tag }) => ({ imageId: found(cloud.published.get(tag), tag) }),
     imageFromId: async ({ imageId }) => found(cloud.images.get(imageId), imageId) && { imageId },
