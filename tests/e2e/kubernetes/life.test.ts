@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { existsSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeAll, expect, test } from 'vitest';
+import { objectName } from '../../../package/lib/providers/kubernetes/names.ts';
+import { connectedWorld } from '../../support/providers/index.ts';
+import { admin } from '../../support/providers/kubernetes-cluster.ts';
+import { wrapKubectl } from '../../support/providers/kubernetes.ts';
+import { isSampled, type Sandbox } from '../../support/world.ts';
+
+const { world, target } = connectedWorld();
+const BRANCH = 'Feat/é_$(x)';
+let sandbox: Sandbox;
+
+beforeAll(async () => {
+  sandbox = await world.create(BRANCH);
+});
+
+test('a slow reader gets all of the output', async () => {
+  const script = 'head -c 8000000 /dev/urandom >/tmp/big; sha256sum </tmp/big >&2; cat /tmp/big';
+  const reader = 'ai sandbox exec "$0" sh -c "$1" | { sleep 7; sha256sum; }';
+  const { stdout, stderr } = await world.run(['sh', '-c', reader, BRANCH, script]);
+  expect(stdout).toMatch(/^[0-9a-f]{64} /);
+  expect(stderr).toBe(stdout);
+});
+
+test('orphans are reaped, and the Pod holds no token for the cluster', async () => {
+  await world.sh(BRANCH, '(sleep 0.1 &); sleep 0.5; test ! -e /var/run/secrets');
+  expect(await world.sh(BRANCH, 'cat /proc/[0-9]*/stat 2>/dev/null || :')).not.toMatch(/\(sleep\) Z/);
+});
+
+test('a Pod that was deleted comes back with its files', async () => {
+  await world.sh(BRANCH, 'echo work >new; echo home >~/note');
+  await admin(['delete', 'pod', objectName(sandbox.container)]);
+  expect((await world.list())[0]?.state).not.toBe('running');
+  await world.json(['start', BRANCH]);
+  expect(await world.sh(BRANCH, 'cat new ~/note')).toBe('work\nhome');
+});
+
+const STEPS = [
+  ['stop', 'before the Pod is deleted', 'delete', ':'],
+  ['stop', 'while the Pod is going', 'delete', '$real "$@" --wait=false'],
+  ['stop', 'after the Pod is gone', 'delete', '$real "$@"'],
+  ['start', 'after the Pod is made', 'create', '$real "$@"'],
+] as const;
+
+test.for(STEPS.filter(([, when], index) => index === 0 || isSampled(when)))(
+  'killed in %s %s, it resumes with its newest files',
+  async ([command, when, verb, action]) => {
+    const stamp = createHash('sha256').update(when).digest('hex');
+    const reached = join(world.root, 'reached');
+    await world.sh(BRANCH, `echo ${stamp} | tee newest >~/newest`);
+    if (command === 'start') await world.json(['stop', BRANCH]);
+    const hold = `${action}; : >${reached}; while [ -e ${reached} ]; do sleep 0.1; done; exit 1`;
+    wrapKubectl(world, `if [ "$3" = ${verb} ]; then ${hold}; fi`);
+    const child = world.start(['ai', 'sandbox', command, BRANCH]);
+    await expect.poll(() => existsSync(reached)).toBe(true);
+    child.kill('SIGKILL');
+    await sleep(100);
+    wrapKubectl(world);
+    rmSync(reached);
+    await child;
+
+    await world.json(['start', BRANCH]);
+    expect(await world.sh(BRANCH, 'cat newest ~/newest')).toBe(`${stamp}\n${stamp}`);
+  },
+);
+
+test('a new Pod keeps the claim, and rm leaves nothing', async () => {
+  await world.sh(BRANCH, 'echo kept >~/note');
+  await world.json(['start', '--recreate', BRANCH]);
+  expect(await world.sh(BRANCH, 'cat ~/note')).toBe('kept');
+  await world.json(['rm', '--force', BRANCH]);
+  expect(await target.holdings(world)).toEqual([]);
+});
