@@ -189,11 +189,22 @@ function processes() {
   return fs.readdirSync('/proc').flatMap((pid) => {
     try {
       const [, title, state, session] = /\((.*)\) (\S) \d+ \d+ (\d+)/s.exec(fs.readFileSync(`/proc/${pid}/stat`));
-      return pid > 1 ? [{ pid: Number(pid), title, state, session }] : [];
+      // The main process only idles, and has to hear the engine's signal.
+      const isIdle = fs.readFileSync(`/proc/${pid}/cmdline`).includes('sleep 2147483647');
+      return pid > 1 && !isIdle ? [{ pid: Number(pid), title, state, session }] : [];
     } catch {
       return [];
     }
   });
+}
+
+/** In case we are killed, or never see the end of stdin. */
+function keepForThaw() {
+  try {
+    fs.writeFileSync('/tmp/.ai-frozen', frozen.toReversed().join(' '));
+  } catch {
+    // A full disk must not keep the work from being copied.
+  }
 }
 
 /** Parents first, so that no shell takes its job for suspended. The mirrors, and what carries them, go on. */
@@ -205,6 +216,7 @@ function freeze() {
       ({ pid, state, session }) => state !== 'T' && !spared.includes(session) && !frozen.includes(pid),
     );
     frozen.push(...due.map(({ pid }) => pid));
+    keepForThaw();
     found = due.filter(({ pid }) => signal(pid, 'SIGSTOP')).length > 0;
   }
 }

@@ -1,5 +1,5 @@
 import type { Context } from './context.ts';
-import { describeAll, type Description } from './describe.ts';
+import { containersOf, describeAll, type Description } from './describe.ts';
 import { lookAround, requireRepository } from './lookup.ts';
 import { readAllRecords } from './record.ts';
 import { readRun, statusOf } from './runs/status.ts';
@@ -11,7 +11,13 @@ export async function listSandboxes(context: Context, everywhere: boolean): Prom
   const around = await lookAround(context);
   if (!everywhere) requireRepository(context, around);
   for (const { error } of around.unreadable) context.reporter.warn(`${error.message} ${error.next}`);
-  return (await describeAll(await settleAll(everywhere ? around.all : around.own))).toSorted(runningFirst);
+  const sandboxes = everywhere ? around.all : around.own;
+  // Clearing away takes several calls, each of which would wait for a provider that is silent.
+  const unfinished = sandboxes.filter(({ isRemote, record }) => isRemote && record.phase !== 'ready');
+  const answers = await Promise.allSettled(containersOf(unfinished));
+  const silent = unfinished.filter((_, at) => answers[at]?.status === 'rejected');
+  const left = await settleAll(sandboxes.filter((sandbox) => !silent.includes(sandbox)));
+  return (await describeAll([...left, ...silent])).toSorted(runningFirst);
 }
 
 const runningFirst = (a: Description, b: Description) =>

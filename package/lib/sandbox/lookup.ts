@@ -70,7 +70,10 @@ export function matchRef(context: Context, around: Surroundings, ref: string): S
     around.own.find(({ record }) => record.branch === branchOf(ref)) ??
     around.all.find(({ record }) => record.id === ref);
   if (found) return found;
-  const ids = [ref, around.location && sandboxId(context.host, around.location.commonDir, branchOf(ref))];
+  const { location } = around;
+  const idOf = (mayBeRemote: boolean) =>
+    location && sandboxId(context.host, location.commonDir, branchOf(ref), { mayBeRemote });
+  const ids = [ref, idOf(false), idOf(true)];
   const unreadable = around.unreadable.find(({ id }) => ids.includes(id));
   if (unreadable) throw unreadable.error;
   return undefined;

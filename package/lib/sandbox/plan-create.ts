@@ -9,6 +9,7 @@ import { DEFAULT_PLATFORM } from '../host/platform.ts';
 import { listed } from '../host/text.ts';
 import type { Refusals } from '../providers/chain.ts';
 import type { Mode } from '../providers/provider.ts';
+import { DEFAULT_CHAIN } from '../providers/registry.ts';
 import { drawBlueprint, type Blueprint } from './blueprint.ts';
 import { chooseEngine, recordedEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
@@ -63,7 +64,10 @@ export async function planCreate(
   });
 
   const branch = existing?.branch ?? branchOf(ref);
-  const id = existing?.id ?? sandboxId(host, repository.commonDir, branch);
+  const mayBeRemote = (request.provider ?? wishes.config.sandbox.provider)?.some(
+    (each) => !DEFAULT_CHAIN.includes(each),
+  );
+  const id = existing?.id ?? sandboxId(host, repository.commonDir, branch, { mayBeRemote });
   const project = existing?.project ?? projectName(wishes.config.project, namingFolder(repository));
   const kept = existing?.phase === 'ready' ? existing : undefined;
   const inheritProxy =

@@ -68,7 +68,7 @@ async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<R
   if (container.running && sandbox.isRemote) {
     if (!pointerIsIntact(checkout)) await installPointer(checkout);
     if (isReady(sandbox)) return mendBeside(sandbox);
-    await settleIn(sandbox, { withFiles: false });
+    await settleIn(sandbox);
     await afterStart(sandbox);
     return 'repaired';
   }

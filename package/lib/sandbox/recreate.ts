@@ -13,8 +13,7 @@ import { prepareAgents } from './logins/access.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
 import { containerRecord } from './plan.ts';
 import { refreshFromHost } from './refresh.ts';
-import { whatWasLost } from './remote/standing.ts';
-import { whileFrozen } from './remote/upkeep.ts';
+import { swapRemote } from './remote/swap.ts';
 import type { Sandbox } from './sandbox.ts';
 import { lacksServices } from './services/adopt.ts';
 import { haltSidecars, removeOtherNetworks, removeStack } from './services/lower.ts';
@@ -107,10 +106,7 @@ export async function replaceContainer(
   };
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
     if (!provider.remote) return (old ? provider.stop(old.id) : Promise.resolve()).then(swap);
-    if (!old) context.reporter.warn(`Going on from an earlier state of ${before.branch}: ${whatWasLost(sandbox)}.`);
-    if (!old || inPlaceOf) return swap();
-    if (!old.running) await restart(sandbox, old.id);
-    return whileFrozen(sandbox, 'ignored', swap);
+    return swapRemote(sandbox, { old, isInPlace: inPlaceOf !== undefined }, swap);
   });
   await runSetup(sandbox, config.sandbox.setup);
 }

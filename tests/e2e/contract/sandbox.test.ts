@@ -158,7 +158,7 @@ describe('suspension', () => {
     await target.destroy(world, sandbox);
     const [{ state, problem }] = await world.list();
     expect(state).toBe('lost');
-    expect(problem).toMatch(isRemote ? /is gone.*after \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC/ : /gone/);
+    expect(problem).toMatch(isRemote ? /is gone.*as of \d{4}-\d\d-\d\d \d\d:\d\d:\d\d UTC/ : /gone/);
     expectRefusal(await exec('true'), /start --recreate/, 125);
     if (isRemote) expectRefusal(await world.ai(['create', BRANCH]), /is lost/);
     const { stderr, exitCode } = await world.ai(['start', '--recreate', BRANCH]);

@@ -9,7 +9,7 @@ const local: Target = {
   holdings: (world) => world.containers(),
   computes: async (world, { container }) =>
     (await world.engine('inspect', '--format={{.State.Running}}', container)) === 'true',
-  destroy: async (world, { container }) => void (await world.engine('rm', '--force', container)),
+  destroy: (world, { container }) => world.engine('rm', '--force', container).then(() => {}),
   network: engine.network,
 };
 

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { isLoopbackRegistry } from '../../../package/lib/host/loopback-registry.ts';
 import { Ledger } from '../../../package/lib/sandbox/remote/ledger.ts';
 import { applyAnswer, readAnswer } from '../../../package/lib/sandbox/remote/receive.ts';
+import { changesHere, sendEntry } from '../../../package/lib/sandbox/remote/send.ts';
 import { test } from '../../support/world.ts';
 
 const file = (entry, more = {}) => ({ entry, kind: 'file', mode: 0o4755, size: 1, from: 0, stamp: 's', ...more });
@@ -37,6 +38,19 @@ test('nothing is written, added to or removed through a link', async ({ world })
   await receive(world, [file('file'), { gone: 'folder' }]);
   expect([world.read(outside), readdirSync(join(world.root, 'outside'))]).toEqual(['o', ['file']]);
   expect(world.read(world.root, 'replica/file')).toBe('x');
+});
+
+test('a folder that the sandbox turns into a link does not send what lies behind that link', async ({ world }) => {
+  world.write(join(world.root, 'secrets/key'), 'made-up');
+  const folder = { source: join(world.root, 'replica'), kind: 'run' };
+  await receive(world, [{ entry: 'a', kind: 'link', link: join(world.root, 'secrets'), stamp: 's' }]);
+  const ledger = new Ledger(world.root, 'any');
+  ledger.note('a/key', 'far', 'near');
+  const sent = [];
+  const wire = { send: async (frame) => sent.push(frame), write: async (data) => sent.push(String(data)) };
+  for (const change of [...changesHere(folder, ledger), ['a/key', 'stamp']])
+    await sendEntry(wire, folder.source, change, false);
+  expect(sent).toMatchObject([{ drop: 'a/key' }, { put: 'a', kind: 'link' }]);
 });
 
 test.for([

@@ -11,35 +11,38 @@ import { foldersToHandOver } from '../mounts/targets.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { foldersOf, mirrorFolder, readLayout, saveLayout } from './folders.ts';
 import { exchange, hangUp, withMirror } from './mirror.ts';
-import { markReady, markUnready, markUnsettled } from './standing.ts';
+import { isSettled, markReady, markUnready, markUnsettled } from './standing.ts';
 
 const PREPARE_MS = 120_000;
+/** A stop that was cut off may have left processes held still. The mirror lists them. */
+const THAW = 'kill -CONT $(cat /tmp/.ai-frozen 2>/dev/null) 2>/dev/null; rm -f /tmp/.ai-frozen';
 
 /** Starts a remote container with `start`, and gives it its folders. `spec` is given if it is a new one. */
 export async function bootRemote(sandbox: Sandbox, start: () => Promise<unknown>, spec?: ContainerSpec): Promise<void> {
   makeFolder(mirrorFolder(sandbox));
+  const force = isSettled(sandbox);
   markUnsettled(sandbox);
   markUnready(sandbox);
-  await hangUp(sandbox);
   await start();
+  await hangUp(sandbox);
   if (spec) {
     const folders = foldersOf(spec);
     const handed = foldersToHandOver({ volumes: [], tmpfs: [], ...spec });
     saveLayout(sandbox, { folders, owned: [...handed, ...folders.map(({ target }) => target)] });
   }
-  await settleIn(sandbox, { withFiles: spec !== undefined });
+  await settleIn(sandbox, { withFiles: spec !== undefined, force });
 }
 
 /** It may run again: a command can be killed between the start and this. */
-export async function settleIn(sandbox: Sandbox, { withFiles }: { withFiles: boolean }): Promise<void> {
+export async function settleIn(sandbox: Sandbox, { withFiles = false, force = false } = {}): Promise<void> {
   const { signal } = sandbox.context;
   await prepare(sandbox);
   await withMirror(sandbox, async () => {
     const own = withFiles ? (['files', 'git'] as const) : [];
     // After a stop the files there may look new, which must be known before any change of ours is judged.
     const pull = withFiles ? [] : (['git', 'run', 'homes'] as const);
-    await exchange(sandbox, { push: ['host', 'objects', 'extras', 'run', 'homes', ...own], pull, signal });
-    await execIn(sandbox).run(['sh', `${INSIDE.host}/set-up-home`], { signal });
+    await exchange(sandbox, { push: ['host', 'objects', 'extras', 'run', 'homes', ...own], pull, force, signal });
+    await execIn(sandbox).run(['sh', '-c', `${THAW}; sh ${INSIDE.host}/set-up-home`], { signal });
   });
   markReady(sandbox);
 }

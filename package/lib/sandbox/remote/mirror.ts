@@ -19,6 +19,8 @@ export interface Scope {
   pull?: readonly Kind[];
   /** `routine` leaves large files for later. `ignored` takes those that git ignores too. */
   depth?: 'routine' | 'work' | 'ignored';
+  /** What has changed here wins, because nothing can have changed there. */
+  force?: boolean;
   /** Holds the sandbox's processes still first, for as long as the wire stays open. */
   freeze?: boolean;
   signal?: AbortSignal | undefined;
@@ -97,8 +99,8 @@ async function exchangeOn(wire: Wire, sandbox: Sandbox, scope: Scope): Promise<S
       const isKnown = wire.known.get(folder.target) === ledger.version;
       const seen = isKnown ? undefined : [...ledger.entries].map(([name, [far]]) => [name, far]);
       await wire.send({ folder: folder.target, seen });
-      const force = !folder.writable || ledger.version === '';
-      for (const name of changes.keys()) await sendEntry(wire, folder.source, name, force);
+      const force = !folder.writable || ledger.version === '' || Boolean(scope.force);
+      for (const change of changes) await sendEntry(wire, folder.source, change, force);
       if (pull.includes(folder.kind)) await wire.send({ pull: pullRequest(sandbox, folder, folders, scope) });
       await wire.send({ end: true });
     }
@@ -125,8 +127,7 @@ async function exchangeOn(wire: Wire, sandbox: Sandbox, scope: Scope): Promise<S
       const isInStep = missed.length === 0 && !answer.arrivals.some(({ name }) => ledger.entries.get(name)?.[0] === '');
       wire.known.set(folder.target, isInStep ? ledger.version : 'unknown');
       if (answer.arrivals.length > 0) changed.add(folder.kind);
-      if (folder.kind === 'files' || folder.kind === 'git')
-        unread.push(...missed.map((name) => `${folder.target}/${name}`));
+      if (folder.kind !== 'run') unread.push(...missed.map((name) => `${folder.target}/${name}`));
     }
     if (pull.includes('files')) noteCopy(sandbox, unread);
     return changed;

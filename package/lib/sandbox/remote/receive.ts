@@ -88,11 +88,15 @@ function isSafeName(name: string, { kind }: Folder): boolean {
 }
 
 /** Puts an answer in place, and returns the names that this machine cannot hold. */
-export function applyAnswer({ source }: Folder, { arrivals }: Answer, ledger: Ledger): string[] {
+export function applyAnswer({ source, kind: folderKind }: Folder, { arrivals }: Answer, ledger: Ledger): string[] {
   const of = (kind: Arrival['kind']) => arrivals.filter((arrival) => arrival.kind === kind);
   const refused: string[] = [];
   // Objects were read last, and must be here before the refs that name them.
-  for (const arrival of [...of('folder'), ...of('staged').toReversed(), ...of('gone')]) {
+  const added = [...of('folder'), ...of('staged').toReversed()];
+  // What is gone goes first, since a new name may differ from it only in case. But git's refs move before they go.
+  const folded = new Set(added.map(({ name }) => name.toLowerCase()));
+  const goesLast = ({ name }: Arrival) => folderKind === 'git' && !folded.has(name.toLowerCase());
+  for (const arrival of [...of('gone').filter((each) => !goesLast(each)), ...added, ...of('gone').filter(goesLast)]) {
     const { name, stamp } = arrival;
     try {
       const isWhole = atPinned(join(source, '.'), name.split('/'), (path) => place(arrival, path));
@@ -107,7 +111,13 @@ export function applyAnswer({ source }: Folder, { arrivals }: Answer, ledger: Le
       if (arrival.kind !== 'gone') refused.push(name);
     }
   }
-  return refused;
+  return process.platform === 'linux' ? refused : [...refused, ...sameButForCase(ledger)];
+}
+
+/** Most disks on macOS and Windows hold only one of each such pair. */
+function sameButForCase({ entries }: Ledger): string[] {
+  const first = new Map([...entries.keys()].map((name) => [name.toLowerCase(), name]));
+  return [...entries.keys()].filter((name) => first.get(name.toLowerCase()) !== name);
 }
 
 /** Returns false if it was to continue a file that is not as the sandbox thinks. */

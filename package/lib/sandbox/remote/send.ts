@@ -1,5 +1,6 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
+import { atPinned } from '../../host/archive/pinned.ts';
 import { listFolder, lstat, unlessMissing } from '../../host/files.ts';
 import type { Folder } from './folders.ts';
 import { nearStamp, type Ledger } from './ledger.ts';
@@ -17,7 +18,7 @@ export function changesHere({ source, kind }: Folder, ledger: Ledger): Map<strin
     );
     for (const child of names) {
       const name = folder ? `${folder}/${child}` : child;
-      if (child.startsWith('.draft-') || (kind === 'files' && name === '.git')) continue;
+      if (kind === 'files' ? name === '.git' : /^\.draft-[0-9a-f]{16}$/.test(child)) continue;
       const stamp = nearStamp(lstat(join(source, name)));
       if (stamp) found.set(name, stamp);
       if (stamp === 'folder') visit(name);
@@ -34,14 +35,20 @@ export function changesHere({ source, kind }: Folder, ledger: Ledger): Map<strin
   ]);
 }
 
-/** With `force`, it replaces what has changed there too. */
-export async function sendEntry(wire: Wire, source: string, name: string, force: boolean): Promise<void> {
-  const path = join(source, name);
-  const stats = lstat(path);
-  if (!stats) return wire.send({ drop: name, force });
-  if (stats.isDirectory()) return wire.send({ put: name, force, kind: 'folder' });
-  if (stats.isSymbolicLink()) return wire.send({ put: name, force, kind: 'link', link: fs.readlinkSync(path) });
-  const descriptor = unlessMissing(() => fs.openSync(path, 'r'));
+/** `stamp` is what `changesHere` gave. With `force`, it replaces what has changed there too. */
+export async function sendEntry(
+  wire: Pick<Wire, 'send' | 'write'>,
+  source: string,
+  [name, stamp]: [string, string | undefined],
+  force: boolean,
+): Promise<void> {
+  // The sandbox may have turned a folder on the way into a link, to any folder of the user's.
+  const at = <T>(use: (path: string) => T) => unlessMissing(() => atPinned(source, name.split('/'), use));
+  if (stamp === undefined) return wire.send({ drop: name, force });
+  if (stamp === 'folder') return wire.send({ put: name, force, kind: 'folder' });
+  const link = at((path) => (lstat(path)?.isSymbolicLink() ? fs.readlinkSync(path) : undefined));
+  if (link !== undefined) return wire.send({ put: name, force, kind: 'link', link });
+  const descriptor = at((path) => fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW));
   if (descriptor === undefined) return undefined;
   try {
     const { size, mode, mtimeMs } = fs.fstatSync(descriptor);

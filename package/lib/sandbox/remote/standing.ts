@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstat, readText, writeAtomic, writeJson } from '../../host/files.ts';
+import { printable } from '../../host/text.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { mirrorFolder } from './folders.ts';
 
@@ -36,9 +37,18 @@ export const markUnready = (sandbox: Sandbox): void => rmSync(readyPath(sandbox)
 
 const since = (sandbox: Sandbox) => `${lastCopy(sandbox).at.slice(0, 19).replace('T', ' ')} UTC`;
 
+export function replicaHolds(sandbox: Sandbox): string {
+  const { unread } = lastCopy(sandbox);
+  const missing =
+    unread.length > 0
+      ? `, except ${printable(unread.slice(0, 5).join(', '))}${unread.length > 5 ? ' and more' : ''}`
+      : '';
+  return `This machine has its commits, files and conversations as of ${since(sandbox)}${missing}`;
+}
+
 /** For a sandbox whose files are gone there. */
 export const whatWasLost = (sandbox: Sandbox): string =>
-  `its compute on ${sandbox.record.provider} is gone, with the files that git ignores and whatever changed after ${since(sandbox)}. This machine has its commits, files and conversations up to then`;
+  `its compute on ${sandbox.record.provider} is gone, with the files that git ignores and whatever changed after the last copy. ${replicaHolds(sandbox)}`;
 
 /** For one whose files are kept there. */
 export const whatVanished = (sandbox: Sandbox): string =>

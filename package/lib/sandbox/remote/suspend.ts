@@ -1,14 +1,15 @@
 import { messageOf, SandboxError } from '../../host/errors.ts';
 import type { ContainerInfo } from '../../providers/provider.ts';
 import type { Sandbox } from '../sandbox.ts';
-import { markSettled, markUnready } from './standing.ts';
+import { markSettled, markUnready, whatVanished } from './standing.ts';
 import { whileFrozen } from './upkeep.ts';
 
 /** Brings the work here, then frees the compute. A sandbox that does not answer is stopped all the same. */
-export async function suspend(sandbox: Sandbox, { id, running }: ContainerInfo): Promise<void> {
+export async function suspend(sandbox: Sandbox, { id, running, vanished }: ContainerInfo): Promise<void> {
   const { provider, context } = sandbox;
   let isCopied = false;
   markUnready(sandbox);
+  if (vanished) context.reporter.warn(`${sandbox.record.branch} was lost: ${whatVanished(sandbox)}.`);
   try {
     if (running) {
       await whileFrozen(sandbox, 'work', async () => {

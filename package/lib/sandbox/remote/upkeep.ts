@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode, messageOf, SandboxError } from '../../host/errors.ts';
 import type { Exec } from '../../host/exec.ts';
 import { lstat } from '../../host/files.ts';
+import { withLock } from '../../host/lock.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { ledgerFolder } from './folders.ts';
 import { exchange, hangUp, withMirror, type Scope } from './mirror.ts';
-import { isSettled, staleWarning } from './standing.ts';
+import { isSettled, markUnready, staleWarning } from './standing.ts';
 
 // When the mirror runs, and over what. For a local sandbox each of these does nothing of its own.
 
@@ -41,7 +42,9 @@ export async function catchUpIfPossible(...args: Parameters<typeof catchUp>): Pr
   const [sandbox, , signal] = args;
   await catchUp(...args).catch((error: unknown) => {
     sandbox.context.signal.throwIfAborted();
-    if (!signal?.aborted && !hasCode(error, 'NOT_RUNNING', 'CONNECTION_LOST')) throw error;
+    if (!signal?.aborted && !(error instanceof SandboxError)) throw error;
+    if (!signal?.aborted && !hasCode(error, 'NOT_RUNNING', 'CONNECTION_LOST'))
+      sandbox.context.reporter.warn(messageOf(error));
     sandbox.context.reporter.warn(staleWarning(sandbox));
   });
 }
@@ -115,7 +118,12 @@ export function whileFrozen<T>(sandbox: Sandbox, depth: 'work' | 'ignored', work
   const folder = ledgerFolder(sandbox);
   return withMirror(sandbox, async () => {
     try {
-      await exchange(sandbox, { ...EVERYTHING, depth, freeze: true, signal: sandbox.context.signal });
+      const { signal } = sandbox.context;
+      markUnready(sandbox);
+      // A sync that was held still half-way would keep its locks for ever.
+      await withLock(sandbox.paths.syncLock, () => exchange(sandbox, { ...EVERYTHING, depth, freeze: true, signal }), {
+        signal,
+      });
       return await work();
     } finally {
       await hangUp(sandbox, folder);

@@ -68,7 +68,7 @@ export function checkServices(services: readonly Service[], origin: string): voi
 export async function checkProvider(provider: Provider, { network, services }: Sidecars): Promise<void> {
   if (network !== 'restricted' && services.length === 0) return;
   if (!provider.stack) {
-    if (network !== 'restricted' && runsServices(provider)) return checkInnerServices(provider, services);
+    if (network !== 'restricted' && runsServices(provider)) return void checkInnerServices(provider, services);
     const asked = network === 'restricted' ? 'enforce --network restricted' : 'run services';
     throw new SandboxError('PROVIDER_CANNOT', `The ${provider.id} provider cannot ${asked}.`, {
       next: 'Use docker or ssh for this sandbox, or go without.',

@@ -1,0 +1,39 @@
+import { SandboxError } from '../../host/errors.ts';
+import { listed } from '../../host/text.ts';
+import type { ContainerInfo } from '../../providers/provider.ts';
+import { restart } from '../boot.ts';
+import type { Sandbox } from '../sandbox.ts';
+import { lastCopy, replicaHolds, whatWasLost } from './standing.ts';
+import { whileFrozen } from './upkeep.ts';
+
+/** Runs `swap`, which fills a new container from the replica, once the replica has all that the old one can give. */
+export async function swapRemote(
+  sandbox: Sandbox,
+  { old, isInPlace }: { old: ContainerInfo | undefined; isInPlace: boolean },
+  swap: () => Promise<void>,
+): Promise<void> {
+  const { context, record, ref } = sandbox;
+  if (!old) context.reporter.warn(`Going on from an earlier state of ${record.branch}: ${whatWasLost(sandbox)}.`);
+  if (!old || isInPlace) return swap();
+  let isCopied = false;
+  try {
+    if (!old.running) await restart(sandbox, old.id);
+    return await whileFrozen(sandbox, 'ignored', () => {
+      isCopied = true;
+      const { unread } = lastCopy(sandbox);
+      if (unread.length === 0) return swap();
+      throw new SandboxError('UNSAVED_WORK', `These cannot be copied to a new container:\n${listed(unread)}`, {
+        next: `Make them readable, rename or delete them (ai sandbox enter ${ref}). Then try again.`,
+      });
+    });
+  } catch (error) {
+    if (isCopied || context.signal.aborted || !(error instanceof SandboxError)) throw error;
+    const loss = `The old container cannot be read. ${replicaHolds(sandbox)}, and none that git ignores.`;
+    if (await context.reporter.confirm(`${loss} Give up the rest?`, false)) {
+      context.reporter.warn(loss);
+      return swap();
+    }
+    const next = `To give up the rest: ai sandbox start --recreate ${ref} --yes`;
+    throw new SandboxError('CONTAINER_BROKEN', loss, { detail: error.detail ?? error.message, next });
+  }
+}
