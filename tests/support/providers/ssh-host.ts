@@ -12,6 +12,13 @@ export function farSetting(name: string): string {
   return value;
 }
 
+export const sshConfig = (): string => readFileSync(join(SSH_DIR, 'ssh_config'), 'utf8');
+
+export function sshdAddress(): { host: string; port: number } {
+  const [, host = '', port] = /HostName (\S+)\nPort (\d+)/.exec(sshConfig()) ?? [];
+  return { host, port: Number(port) };
+}
+
 /** Runs `docker` on the far engine, behind the product's back, and returns the lines that it printed. */
 export async function farDocker(...args: string[]): Promise<string[]> {
   const env = { DOCKER_HOST: farSetting('DOCKER_HOST'), DOCKER_CONFIG: farSetting('DOCKER_CONFIG') };

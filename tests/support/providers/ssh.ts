@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cachePrefix } from '../../../package/lib/sandbox/features/package-cache.ts';
 import type { World } from '../create-world.ts';
-import { farDocker, farSetting, SSH_DIR } from './ssh-host.ts';
+import { farDocker, farSetting, sshConfig, sshdAddress } from './ssh-host.ts';
 import { Line } from './ssh-line.ts';
 import type { Target } from './target.ts';
 
@@ -32,11 +31,9 @@ async function clear(world: World): Promise<void> {
 export const target: Target = {
   id: 'ssh',
   async connect(world) {
-    const config = readFileSync(join(SSH_DIR, 'ssh_config'), 'utf8');
-    const [, host = '', port] = /HostName (\S+)\nPort (\d+)/.exec(config) ?? [];
-    const line = new Line({ host, port: Number(port) });
+    const line = new Line(sshdAddress());
     lines.set(world, line);
-    world.write(configOf(world), `Host far\nHostName 127.0.0.1\nPort ${await line.open()}\n${config}`, 0o600);
+    world.write(configOf(world), `Host far\nHostName 127.0.0.1\nPort ${await line.open()}\n${sshConfig()}`, 0o600);
     // ssh finds its config by the account's home, not by HOME.
     world.write(join(world.bin, 'ssh'), `#!/bin/sh\nexec /usr/bin/ssh -F '${configOf(world)}' "$@"\n`, 0o755);
     world.onDispose(() => clear(world).finally(() => line.close()));
