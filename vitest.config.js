@@ -7,11 +7,7 @@ const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
 const REMOTE = ['ssh', 'kubernetes', 'modal'];
 const REMOTE_ONLY = `tests/e2e/{${REMOTE.join()}}/**`;
 /** What Podman runs under `npm test`. */
-const CONTRACT = [
-  'tests/e2e/contract/*.test.ts',
-  'tests/e2e/{agents,exec,life-cycle,remove,secrets,git/rescue,services/postgres}.test.ts',
-  PODMAN_ONLY,
-];
+const CONTRACT = ['tests/e2e/contract/*.test.ts', 'tests/e2e/{agents,secrets}.test.ts', PODMAN_ONLY];
 
 const { DOCKER_HOST, TEST_NETNS, TEST_PODMAN, TEST_SEED, TEST_FULL } = process.env;
 const hasOnlyPodman = TEST_PODMAN && !DOCKER_HOST;
@@ -55,7 +51,14 @@ export default defineConfig({
         },
       },
       ...(hasOnlyPodman ? [] : [endToEnd('e2e', 'docker', { include: ALL, exclude: [PODMAN_ONLY, REMOTE_ONLY] })]),
-      ...(TEST_PODMAN ? [endToEnd('podman', 'podman', { include: isSample && !hasOnlyPodman ? CONTRACT : ALL, exclude: [REMOTE_ONLY] })] : []),
+      ...(TEST_PODMAN
+        ? [
+            endToEnd('podman', 'podman', {
+              include: isSample && !hasOnlyPodman ? CONTRACT : ALL,
+              exclude: [REMOTE_ONLY],
+            }),
+          ]
+        : []),
       ...(TEST_NETNS ? REMOTE.map(remote) : []),
     ],
   },

@@ -6,6 +6,7 @@ import { interruption, isRootOnDebian, output, ROOT, run, say } from './programs
 const TOOL = join(ROOT, 'scripts/tools/test-engine');
 const PODMAN_TOOL = join(ROOT, 'scripts/tools/test-podman');
 const FOLDER = process.env.TEST_ENGINE_DIR || '/var/tmp/ai-sandbox-test/engine';
+const SERVERS = { 'test-ssh': '/var/tmp/ai-sandbox-test/ssh', 'test-cluster': '/var/tmp/ai-sandbox-test/cluster' };
 const PODMAN_VARIABLES = /^(HOME|XDG_(RUNTIME_DIR|CONFIG_HOME|DATA_HOME)|DBUS_SESSION_BUS_ADDRESS)$/;
 const SHOW_ERRORS = { stdio: ['ignore', 'pipe', 'inherit'] };
 
@@ -28,6 +29,12 @@ async function testEngine(onEnd) {
   await new Promise((resolve) => setTimeout(resolve));
   interruption.signal.throwIfAborted();
   if (exports === undefined) return say('The test engine did not start.');
+  // The tests' set-up starts these when it needs them, and cannot take them down if it is killed.
+  for (const [name, folder] of Object.entries(SERVERS)) {
+    const tool = join(ROOT, 'scripts/tools', name);
+    if (output([tool, 'status', folder]) === undefined)
+      onEnd(() => output(['setsid', '--wait', tool, 'down', folder], SHOW_ERRORS));
+  }
   const env = variablesIn(exports);
   const podman = output([PODMAN_TOOL, 'up', FOLDER], { ...SHOW_ERRORS, env: { ...process.env, ...env } });
   if (podman === undefined) throw new Error("The tests' Podman did not start.");

@@ -4,6 +4,8 @@ import type { Host } from './paths.ts';
 
 /** Loads a module that is not in our bundle, which has no `import()` of its own. A bare name is one of our dependencies. */
 export function importModule({ packageRoot }: Pick<Host, 'packageRoot'>, specifier: string): Promise<unknown> {
-  const load = createRequire(join(packageRoot, 'package.json'))('./package/bin/import.js') as (name: string) => Promise<unknown>;
+  const load = createRequire(join(packageRoot, 'package.json'))('./package/bin/import.js') as (
+    name: string,
+  ) => Promise<unknown>;
   return load(specifier);
 }

@@ -17,6 +17,7 @@ const ROOT = { uid: 0, gid: 0 };
 const REFUSAL_MS = 3000;
 const END_COMMAND_MS = 15_000;
 const CLIENT_FAILURE = 255;
+const READER_GONE = 141;
 /** These describe the user's terminal, and hold no secret. */
 const TERMINAL_VARIABLES = [
   'TERM',
@@ -62,6 +63,10 @@ export const connectionLost = (said: string) =>
     detail: lastLines(said, 5),
     next: 'See how it stands with: ai sandbox ls',
   });
+
+/** A remote sandbox was seen running just before, so there the user's command is never tried twice. */
+const refused = (sandbox: Sandbox, said: string) =>
+  sandbox.isRemote ? connectionLost(said) : notRunning(sandbox, said);
 
 const vouching = ({ isRemote }: Sandbox) => isRemote && { AI_SANDBOX_VOUCH: '1' };
 
@@ -155,10 +160,10 @@ async function runAttached(sandbox: Sandbox, argv: Argv, options: AttachOptions)
   try {
     const { exitCode } = await child.ended;
     const said = unstarted();
-    if (exitCode !== 0 && said !== undefined && !tty) throw notRunning(sandbox, said);
+    // Output can overtake the mark: a client whose reader has gone, or whose connection has, may have started it.
+    if (exitCode !== 0 && exitCode !== READER_GONE && said !== undefined && !tty) throw refused(sandbox, said);
     // In a terminal the command's stderr comes on stdout, so whatever is here came from the engine's client.
-    if (exitCode !== 0 && said)
-      throw Date.now() - began < REFUSAL_MS ? notRunning(sandbox, said) : connectionLost(said);
+    if (exitCode !== 0 && said) throw Date.now() - began < REFUSAL_MS ? refused(sandbox, said) : connectionLost(said);
     await checkOwnEnding(sandbox, token, exitCode, '', root);
     // The client died of a signal, or our reader went away: the command must not run on unseen.
     if (exitCode > 128 && !tty && !(sandbox.isRemote && exitCode === CLIENT_FAILURE))

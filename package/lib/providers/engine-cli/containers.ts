@@ -67,7 +67,11 @@ export function containerCommands(client: EngineClient): ContainerCommands {
 export const labelFilters = (labels: Record<string, string>): string[] =>
   Object.entries(labels).map(([key, value]) => `--filter=label=${key}=${value}`);
 
-async function list(client: EngineClient, wanted: Record<string, string>, signal?: AbortSignal): Promise<ContainerInfo[]> {
+async function list(
+  client: EngineClient,
+  wanted: Record<string, string>,
+  signal?: AbortSignal,
+): Promise<ContainerInfo[]> {
   const keys = [...new Set([...REPORTED_LABELS, ...Object.keys(wanted)])];
   const fields = ['.ID', '.Names', '.State', ...keys.map((key) => `(.Label ${JSON.stringify(key)})`)];
   const format = `[${fields.map((field) => `{{json ${field}}}`).join(',')}]`;
