@@ -107,10 +107,10 @@ test('other credentials run nothing', async () => {
 });
 
 test('a snapshot that cannot be pruned is deleted later, and an old one is never resumed', async () => {
-  const { cloud, fail } = modalOf(world);
+  const { cloud } = modalOf(world);
   await provider.stop('box');
   await provider.start('box');
-  const mend = fail('imageDelete');
+  const mend = modalOf(world).fail('imageDelete');
   await provider.stop('box');
   expect(cloud.snapshots.size).toBe(2);
   expect(await provider.list(spec.labels)).toMatchObject([{ id: 'box', running: false }]);
