@@ -64,15 +64,14 @@ test('rm leaves the image, and image build and debug reuse it', async () => {
   expect(await target.holdings(world)).toEqual([]);
 });
 
-test('a create that is killed before Modal answers is listed, and rm ends its sandbox', async () => {
+test('a create that is killed before Modal answers is undone by the next ls', async () => {
   const reached = modalOf(world).hold('sandboxCreateV2', 'after');
   const child = world.start(['ai', 'sandbox', 'create', 'killed']);
   await Promise.race([reached, child]);
   child.kill('SIGKILL');
   await child;
   expect(await target.holdings(world)).toHaveLength(1);
-  expect(await world.list()).toMatchObject([{ branch: 'killed' }]);
-  expectSuccess(await world.ai(['rm', 'killed', '--force']));
+  expect(await world.list()).toEqual([]);
   expect(await target.holdings(world)).toEqual([]);
 });
 

@@ -2,7 +2,7 @@ import { beforeAll, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { connectedWorld } from '../../support/providers/index.ts';
 import { modalOf } from '../../support/providers/modal.ts';
-import type { Sandbox } from '../../support/world.ts';
+import { isSampled, type Sandbox } from '../../support/world.ts';
 
 const { world, target } = connectedWorld({ '.gitignore': 'ignored\n' });
 let sandbox: Sandbox;
@@ -40,7 +40,9 @@ test.for([
   ['the termination', 'sandboxTerminateV2', 'after', false],
   ['recording the suspension', 'imageDelete', 'before', false],
   ['pruning', 'imageDelete', 'after', false],
-] as const)('killed after %s, it resumes with its newest files', async ([step, method, when, vanishes]) => {
+] as const)('killed after %s, it resumes with its newest files', async ([step, method, when, vanishes], { skip }) => {
+  // The later tests count on the snapshots that these two leave.
+  skip(!(step === 'the snapshot' || vanishes || isSampled(`modal: ${step}`)));
   await write(step);
   await killStop(method, when);
   if (vanishes) await target.destroy(world, sandbox);
