@@ -9,6 +9,8 @@ export interface ImageNeed {
   reference: string;
   /** Whether we have a recipe for it. If not, it can only be found or pulled. */
   buildable: boolean;
+  /** Given to `routeOf` if the recipe is the user's own, with the checkout as its context. */
+  ownRecipe?: { dockerfile: string; args: Record<string, string> } | undefined;
   /** This machine's own engine, if it has one that answers. Asking starts nothing. */
   local: () => Promise<LocalProvider | undefined>;
 }

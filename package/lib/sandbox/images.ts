@@ -4,6 +4,7 @@ import type { EnsureOptions } from '../image/options.ts';
 import type { ImagePlan } from '../image/plan.ts';
 import { chooseProvider, isEngineRefusal } from '../providers/chain.ts';
 import type { LocalProvider, Provider } from '../providers/provider.ts';
+import type { ImageNeed } from '../providers/remote.ts';
 import type { Context } from './context.ts';
 
 /** An image, and how to make it in an engine that lacks it. */
@@ -11,12 +12,14 @@ export interface WantedImage {
   reference: string;
   /** What its recipe starts from. Undefined if it has no recipe. */
   bases: readonly string[] | undefined;
+  ownRecipe?: ImageNeed['ownRecipe'];
   ensure(options: EnsureOptions): Promise<{ built: boolean }>;
 }
 
 export const plannedImage = (plan: ImagePlan): WantedImage => ({
   reference: plan.tag,
   bases: plan.kind === 'given' ? undefined : plan.recipe.bases,
+  ownRecipe: plan.kind === 'dockerfile' ? plan.recipe : undefined,
   ensure: (options) => ensureImage(plan, options),
 });
 
@@ -33,10 +36,15 @@ export class ImageSupply {
   }
 
   /** The one check of whether the provider can run an image. It changes nothing. */
-  async check({ reference, bases }: Pick<WantedImage, 'reference' | 'bases'>): Promise<void> {
+  async check({ reference, bases, ownRecipe }: Omit<WantedImage, 'ensure'>): Promise<void> {
     const { provider } = this;
     if (!provider.remote) return;
-    const route = await provider.routeOf({ reference, buildable: bases !== undefined, local: () => this.#findLocal() });
+    const route = await provider.routeOf({
+      reference,
+      ownRecipe,
+      buildable: bases !== undefined,
+      local: () => this.#findLocal(),
+    });
     if (route === 'pulled' && isLoopbackRegistry(reference)) throw loopbackRefusal(provider.id, reference);
     if (route !== 'built') return;
     for (const base of bases?.filter(isLoopbackRegistry) ?? []) await this.check({ reference: base, bases: undefined });

@@ -12,6 +12,7 @@ import { withLock } from '../host/lock.ts';
 
 import { listed, plural } from '../host/text.ts';
 import { trace } from '../host/trace.ts';
+import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { unsavedInContainer } from './container-work.ts';
 import { dismantle } from './dismantle.ts';
@@ -95,7 +96,8 @@ async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Pr
       sandbox.context.reporter.warn(`${sandbox.record.branch} is lost: ${whatWasLost(sandbox)}.`);
     return container;
   } catch (error) {
-    if (!(error instanceof SandboxError && error.code.startsWith('ENGINE_'))) throw error;
+    // With the right credentials it can be removed, and without its record it would run on unlisted.
+    if (!isEngineRefusal(error) || error.code === 'ENGINE_ELSEWHERE') throw error;
     await syncQuietly(sandbox, { running: false });
     if (!force) {
       const next = `${error.next ?? ''} If the engine is gone for good, --force removes the rest and keeps the commits.`;

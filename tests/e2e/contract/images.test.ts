@@ -32,6 +32,15 @@ test.for([
   expectRefusal(await refusal(), reason);
 });
 
+test.runIf(target.id === 'modal')(
+  'so they do a Dockerfile that needs the checkout, where that cannot be sent',
+  async () => {
+    world.write('Dockerfile', 'FROM node:24-trixie-slim\nCOPY README.md /\n');
+    configure({ dockerfile: 'Dockerfile' });
+    expectRefusal(await refusal(), /COPY/);
+  },
+);
+
 test.runIf(!isRemote)('an engine on this machine may use a loopback registry', async () => {
   configure({ image: ABSENT });
   expect(await world.json(['create', 'a', '--dry-run'])).toMatchObject({ image: ABSENT });

@@ -38,7 +38,7 @@ test('with other credentials, commands refuse and say so', async () => {
   for (const args of [
     ['exec', 'box', 'true'],
     ['stop', 'box'],
-    ['rm', 'box'],
+    ['rm', 'box', '--force'],
   ]) {
     const { exitCode, stderr } = await world.ai(args, { env });
     expect(stderr).toContain('these credentials are for theirs');

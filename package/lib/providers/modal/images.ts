@@ -12,7 +12,9 @@ const REFRESH_LABEL = 'ai-sandbox.last-refresh';
 /** Modal would put the image's entry point before the sandbox's command. */
 const NO_ENTRY_POINT = 'ENTRYPOINT []';
 
-export async function routeOf(account: Account, { reference, buildable }: ImageNeed): Promise<ImageRoute> {
+export async function routeOf(account: Account, { reference, buildable, ownRecipe }: ImageNeed): Promise<ImageRoute> {
+  // It throws for what Modal cannot build.
+  if (ownRecipe) translate(ownRecipe.dockerfile, ownRecipe.args, undefined);
   if (buildable) return (await published(account, reference)) ? 'present' : 'built';
   if (isLoopbackRegistry(reference)) throw loopbackRefusal('modal', reference);
   return 'pulled';
