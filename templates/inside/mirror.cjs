@@ -5,9 +5,9 @@
 //   freeze  holds the other processes still, until stdin ends
 //   end     is echoed
 const { execFileSync } = require('node:child_process');
-const { once } = require('node:events');
+const events = require('node:events');
 const fs = require('node:fs');
-const { dirname } = require('node:path');
+const paths = require('node:path');
 
 const TITLE = 'ai-mirror';
 const CHUNK_BYTES = 256 * 1024;
@@ -48,7 +48,7 @@ async function readBytes(size, use) {
   }
 }
 
-const write = async (data) => process.stdout.write(data) || once(process.stdout, 'drain');
+const write = async (data) => process.stdout.write(data) || events.once(process.stdout, 'drain');
 const say = (frame) => write(`${JSON.stringify(frame)}\n`);
 
 function look(name) {
@@ -141,7 +141,7 @@ async function pull(request) {
   for (const name of Array.from(seen.keys())) {
     if (visited.has(name)) continue;
     // What lay in a folder that is now a link is not to be looked for behind that link.
-    if (name.includes('/') && seen.get(dirname(name)) !== 'folder') await say({ gone: name, stamp: note(name) });
+    if (name.includes('/') && seen.get(paths.dirname(name)) !== 'folder') await say({ gone: name, stamp: note(name) });
     else await visit(name, false);
   }
 }
@@ -160,9 +160,9 @@ async function take(frame) {
     return say({ took: name, stamp: note(name) });
   }
   if (stats && stats.isDirectory() !== (kind === 'folder')) fs.rmSync(path, { recursive: true });
-  fs.mkdirSync(kind === 'folder' ? path : dirname(path), { recursive: true });
+  fs.mkdirSync(kind === 'folder' ? path : paths.dirname(path), { recursive: true });
   if (kind !== 'folder') {
-    const draft = `${dirname(path)}/.draft-${process.pid}`;
+    const draft = `${paths.dirname(path)}/.draft-${process.pid}`;
     fs.rmSync(draft, { force: true });
     if (kind === 'link') fs.symlinkSync(frame.link, draft);
     else {

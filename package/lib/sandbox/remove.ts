@@ -48,12 +48,13 @@ export async function checkRemovable(
   if (sandbox.isRemote && !justStopped) await syncQuietly(sandbox, { running: false });
   const unsaved = (
     await Promise.all([
-      unseen,
       findUnsaved(sandbox.checkout),
       justStopped ? [] : unsavedInContainer(sandbox),
       ...FEATURES.map(async (feature) => (await feature.unsaved?.(sandbox)) ?? []),
     ])
-  ).flat();
+  )
+    .flat()
+    .concat(unseen);
   if (unsaved.length > 0) throw unsavedWork(sandbox, unsaved);
   if (options.deleteBranch) {
     const tips = [await hostTip(sandbox), sandboxTip(sandbox.checkout)];

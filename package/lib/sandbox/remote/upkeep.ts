@@ -20,8 +20,9 @@ const HOMES_EVERY_TICKS = 5;
 
 const attended = new Set<string>();
 
-export const mirror = async (sandbox: Sandbox, scope: Scope): Promise<void> =>
-  void (sandbox.isRemote && (await exchange(sandbox, scope)));
+export async function mirror(sandbox: Sandbox, scope: Scope): Promise<void> {
+  if (sandbox.isRemote) await exchange(sandbox, scope);
+}
 
 export const connected = <T>(sandbox: Sandbox, work: () => Promise<T>): Promise<T> =>
   sandbox.isRemote ? withMirror(sandbox, work) : work();
