@@ -63,8 +63,10 @@ async function runTests() {
 }
 
 function selectsEndToEndTests() {
-  const files = output([...VITEST, 'list', '--filesOnly', ...vitestArgs], { env: scrubbed(process.env, home) });
-  return files?.includes('tests/e2e/') ?? true;
+  // As if there were a test engine, so that every project is there to be chosen.
+  const env = scrubbed({ ...process.env, DOCKER_HOST: 'any', TEST_NETNS: 'any', TEST_PODMAN: 'any' }, home);
+  const files = output([...VITEST, 'list', '--filesOnly', ...vitestArgs], { env });
+  return files === undefined || /tests\/(e2e|integration)\//.test(files);
 }
 
 function terminalSettings() {
