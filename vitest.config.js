@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
@@ -26,10 +27,14 @@ const endToEnd = (name, engine, files) => ({
   },
 });
 
+/** In a sample, the seed picks the one remote provider whose own tests run too. */
+const picked = REMOTE[createHash('sha256').update(`${TEST_SEED}`).digest().readUInt16BE() % REMOTE.length];
+const foldersOf = (name) => (isSample && name !== picked ? ['contract'] : ['contract', name]);
+
 /** A remote provider runs the contract suite and its own tests, on servers beside the test engine. */
 const remote = (name) => ({
   test: {
-    ...endToEnd(name, 'docker', { include: [`tests/e2e/{contract,${name}}/*.test.ts`] }).test,
+    ...endToEnd(name, 'docker', { include: foldersOf(name).map((folder) => `tests/e2e/${folder}/*.test.ts`) }).test,
     env: { TEST_ENGINE: 'docker', TEST_PROVIDER: name },
     globalSetup: `tests/support/providers/${name}-setup.ts`,
   },

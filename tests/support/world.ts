@@ -5,7 +5,7 @@ import { engine } from './engine.ts';
 
 export * from './create-world.ts';
 
-const SAMPLED_SHARE = 1 / 3;
+const SAMPLED_SHARE = 1 / 5;
 
 /** A test with a `world` of its own. */
 export const test = base.extend<{ world: World }>({
