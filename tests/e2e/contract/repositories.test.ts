@@ -7,7 +7,7 @@ import { isSampled } from '../../support/world.ts';
 
 // The mirror is the same on every remote provider, so one of them is enough.
 describe.runIf(target.id === 'ssh' && isSampled('remote repositories'))('a remote sandbox', () => {
-  const { world } = connectedWorld({ 'README.md': 'hello\n', '.draft-0123456789abcdef': 'tracked\n' });
+  const { world, configure } = connectedWorld({ 'README.md': 'hello\n', '.draft-0123456789abcdef': 'tracked\n' });
   const sh = (script: string) => world.must(['sh', '-ec', script]);
 
   test("has submodules, signs with the host's key, and is sent no stash", async () => {
@@ -36,6 +36,18 @@ describe.runIf(target.id === 'ssh' && isSampled('remote repositories'))('a remot
     await world.sh('a', 'git checkout -q README.md');
     expect(await world.sh('a', 'cat README.md')).toBe('host');
     expectSuccess(await world.ai(['rm', 'a']));
+  });
+
+  test('works for a user with other ids than its image was built for', async () => {
+    configure({ image: (await world.json(['create', 'c', '--dry-run'])).image });
+    const ids = world.write(join(world.root, 'ids.cjs'), 'process.getuid = process.getgid = () => 1234;');
+    await world.json(['create', 'c'], { env: { NODE_OPTIONS: `--require=${ids}` } });
+    configure();
+    await world.json(['stop', 'c']);
+    expect(await world.sh('c', `touch ~/a ~/.claude/a /cache/a; ${commit('mine')}; id -u; whoami`)).toBe(
+      '1234\ndevuser',
+    );
+    expect(await sh('git log -1 --format=%s c')).toBe('mine');
   });
 
   test('starts from a shallow, partial clone', async () => {

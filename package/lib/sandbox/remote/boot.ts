@@ -14,6 +14,8 @@ import { exchange, hangUp, withMirror } from './mirror.ts';
 import { isSettled, markReady, markUnready, markUnsettled } from './standing.ts';
 
 const PREPARE_MS = 120_000;
+/** An image of ours may have been built by someone with other ids. */
+const HAS_USER = '[ -e /opt/ai-sandbox/add-user.sh ] && [ "$(id -u devuser):$(id -g devuser)" = "$1:$2" ]';
 /** A stop that was cut off may have left processes held still. The mirror lists them. */
 const THAW = 'kill -CONT $(cat /tmp/.ai-frozen 2>/dev/null) 2>/dev/null; rm -f /tmp/.ai-frozen';
 
@@ -52,8 +54,8 @@ async function prepare(sandbox: Sandbox): Promise<void> {
   const { id, name, user, image } = record.container;
   const template = (path: string) =>
     readFileSync(join(context.host.packageRoot, 'templates', path), 'utf8').replaceAll('\r\n', '\n');
-  // Some providers start from the bare image each time, so one that is not ours gets its user each time.
-  const input = `[ -e /opt/ai-sandbox/add-user.sh ] || (\n${template('image/add-user.sh')}\n) || exit\n${template('inside/prepare-remote')}`;
+  // Some providers start from the bare image each time, so one that lacks the user gets it each time.
+  const input = `${HAS_USER} || (\n${template('image/add-user.sh')}\n) || exit\n${template('inside/prepare-remote')}`;
   const argv = ['/bin/sh', '-s', String(user.uid), String(user.gid), ...readLayout(sandbox).owned] as const;
   const command = provider.execCommand(id ?? name, {
     argv,
