@@ -2,10 +2,14 @@ import { expect } from 'vitest';
 import { expectRefusal } from '../../support/checks.ts';
 import { BASE_IMAGE, engine } from '../../support/engine.ts';
 import { slow, type World } from '../../support/world.ts';
-import { fetchInside, NOTHING, onEngine, probe } from './support.ts';
+import { fetchInside, NOTHING, onEngine, probe, untilResolves } from './support.ts';
 
 const keeper = { ...probe, volumes: ['/data'] };
-const stored = async (world: World) => (await fetchInside(world, 'a', 'http://web:8000/data/row')).toString();
+
+async function stored(world: World): Promise<string> {
+  await untilResolves(world, 'a', 'web');
+  return (await fetchInside(world, 'a', 'http://web:8000/data/row')).toString();
+}
 
 async function inService(world: World, script: string): Promise<void> {
   const [{ container }] = JSON.parse(await world.must(['ai', 'sandbox', 'services', 'ls', 'a', '--json']));
