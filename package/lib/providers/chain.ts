@@ -67,8 +67,7 @@ export async function firstFit<T>(
       const result = await accept({ provider, facts });
       for (const [other, error] of refusals) {
         const isExpected = !isInstalled(error) && DEFAULT_CHAIN.includes(other) && DEFAULT_CHAIN.includes(id);
-        if (!isExpected && !told.has(error)) reporter.warn(`${named(other, error)} Using ${id} instead.`);
-        told.add(error);
+        if (!isExpected) reporter.warn(`${named(other, error)} Using ${id} instead.`);
       }
       return result;
     } catch (error) {
@@ -78,8 +77,6 @@ export async function firstFit<T>(
   }
   throw allRefused(refusals);
 }
-
-const told = new WeakSet<SandboxError>();
 
 const named = (id: string, { message }: SandboxError) =>
   message.toLowerCase().includes(id) ? message : `${id}: ${message}`;
