@@ -11,7 +11,8 @@ let box;
 const SLOW = { timeout: 90_000 };
 const agentOf = async (ref = 'a') => (await world.json(['show', ref])).agent;
 const requests = () => world.read(world.root, 'mock/requests').trim().split('\n');
-const processes = () => world.sh('a', 'ps -eo args');
+/** Without the watcher's own look for agents, which names them. */
+const processes = async () => (await world.sh('a', 'ps -eo args')).replace(/^grep .*$/gm, '');
 
 beforeAll(async () => {
   await startMockModel(world);
