@@ -1,67 +1,30 @@
-// Times ours against the bare commands, interleaved, on the engine that DOCKER_HOST names. See docs/performance.md.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+// `npm run bench`: from a fresh clone to the table of docs/performance.md. Arguments choose rows by a word of their name.
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { findEngine } from './testing/engine.js';
 import { scrubbed } from './testing/environment.js';
+import { installDependencies } from './testing/install.js';
+import { interruption, must, output, run } from './testing/programs.js';
+import { makeScratch, removeContainers } from './testing/scratch.js';
 
-const ROUNDS = 11;
-const FILES = 1000;
-
-const home = realpathSync(mkdtempSync(join(tmpdir(), 'ai-bench-')));
-const repo = join(home, 'project');
-const env = { ...scrubbed(process.env, home), ANTHROPIC_API_KEY: 'made-up-key', OPENAI_API_KEY: 'made-up-key' };
-const run = (file, ...args) => execFileSync(file, args, { cwd: repo, env, encoding: 'utf8', stdio: 'pipe' }).trim();
-const cli = fileURLToPath(new URL('../package/bin/ai.js', import.meta.url));
-const ai = (...args) => run(process.execPath, cli, 'sandbox', ...args);
-const label = `ai-sandbox.state=${join(home, '.agent-infra')}`;
-
-function makeRepository() {
-  for (let n = 0; n < FILES; n++) {
-    mkdirSync(join(repo, `folder-${n % 50}`), { recursive: true });
-    writeFileSync(join(repo, `folder-${n % 50}`, `file-${n}.txt`), `line ${n}\n`.repeat(50));
-  }
-  writeFileSync(join(home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
-  run('git', 'init', '--quiet');
-  run('git', 'add', '--all');
-  run('git', 'commit', '--quiet', '--message', 'Files');
-  run('git', 'gc', '--quiet');
-}
-
-function compare(work, ours, floor) {
-  const times = [[], []];
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const [side, act] of [ours, floor].entries()) {
-      const began = performance.now();
-      act(round);
-      times[side].push(performance.now() - began);
-    }
-  }
-  const [mine, bare] = times.map((list) => list.toSorted((a, b) => a - b)[ROUNDS >> 1]);
-  console.log(`| ${work} | ${mine.toFixed(0)} ms | ${bare.toFixed(0)} ms | ${(mine / bare).toFixed(2)} |`);
-}
+const scratch = makeScratch();
+const home = join(scratch, 'home');
+const cleanUps = [() => rmSync(scratch, { recursive: true, force: true, maxRetries: 5 })];
 
 try {
-  makeRepository();
-  const { image, container } = JSON.parse(ai('create', 'first', '--json'));
-  console.log('| Work | Ours | Floor | Ratio |\n| --- | --- | --- | --- |');
-  compare(
-    '`exec <ref> true`',
-    () => ai('exec', 'first', 'true'),
-    () => [run(process.execPath, '-e', '0'), run('docker', 'exec', container, 'true')],
-  );
-  compare(
-    '`create`, image built',
-    (round) => ai('create', `ours-${round}`),
-    (round) => {
-      const worktree = join(home, `floor-${round}`);
-      run('git', 'worktree', 'add', '-b', `floor-${round}`, worktree);
-      run('docker', 'run', '-d', '--label', label, '-v', `${worktree}:/workspace`, image, 'sleep', 'infinity');
-    },
-  );
-} finally {
-  const containers = run('docker', 'ps', '--all', '--quiet', '--filter', `label=${label}`).split('\n').filter(Boolean);
-  if (containers.length > 0) run('docker', 'rm', '--force', ...containers);
-  rmSync(home, { recursive: true, force: true });
+  mkdirSync(home);
+  await installDependencies();
+  await must([process.execPath, 'scripts/build.js']);
+  const engine = await findEngine(home, (cleanUp) => cleanUps.push(cleanUp), { withPodman: false });
+  if (!engine?.env.DOCKER_HOST) throw new Error('The benchmark needs Docker. To install it, run: npm start');
+  const settings = { TMPDIR: scratch, npm_config_registry: output(['npm', 'config', 'get', 'registry']) };
+  const env = scrubbed({ ...process.env, ...engine.env, ...settings }, home);
+  cleanUps.push(() => removeContainers(scratch, env));
+  // Where the devcontainers CLI has no route out.
+  const confined = env.TEST_NETNS ? ['nsenter', `--net=${env.TEST_NETNS}`] : [];
+  process.exitCode = await run([...confined, process.execPath, 'scripts/bench/main.js', ...process.argv.slice(2)], env);
+} catch (error) {
+  if (!interruption.signal.aborted) console.error(`bench: ${error.message}`);
+  process.exitCode = 1;
 }
+for (const cleanUp of cleanUps.toReversed()) cleanUp();

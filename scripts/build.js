@@ -1,48 +1,77 @@
-// Bundles the CLI into one script that evaluates to a function, with V8's compiled form of it. See package/bin/ai.js.
+// Bundles the CLI into a chunk for each module, with V8's compiled form of it. package/bin/ai.js loads them.
 import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
-import { build } from 'esbuild';
+import { build, transform } from 'esbuild';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const dist = join(root, 'package/dist');
+const [lib, dist] = [join(root, 'package/lib'), join(root, 'package/dist')];
+const MAIN = 'cli/main.ts';
+const output = { minify: !process.argv.includes('--readable'), platform: 'node', target: 'node20' };
+const modules = readdirSync(lib, { recursive: true }).filter((path) => path.endsWith('.ts'));
 
-const { outputFiles } = await build({
-  absWorkingDir: root,
-  entryPoints: ['package/lib/cli/main.ts'],
+const { outputFiles, metafile } = await build({
+  ...output,
+  absWorkingDir: lib,
+  // esbuild splits only between entry points.
+  entryPoints: modules,
+  entryNames: '[hash]',
+  chunkNames: '[hash]',
+  outdir: '.',
   write: false,
   bundle: true,
-  minify: true,
-  format: 'cjs',
-  platform: 'node',
-  target: 'node20',
+  metafile: true,
+  format: 'esm',
+  splitting: true,
   // Native, and optional.
   external: ['@lydell/node-pty'],
   // jsonc-parser's main file cannot be bundled.
   mainFields: ['module', 'main'],
-  // Such a script has no import().
-  supported: { 'dynamic-import': false },
 });
 
-// esbuild leaves regular expressions as they are, and the shim reads ASCII.
-const code = outputFiles[0].text.replace(
-  /[^\0-\x7f]/g,
-  (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-);
-const cacheName = `${createHash('sha256').update(code).digest('hex').slice(0, 16)}.cache`;
-const source = `//${cacheName}\n(function(module,require){${code}\n})`;
+const main = Object.keys(metafile.outputs).find((name) => metafile.outputs[name].entryPoint === MAIN);
+const needed = new Set([main]);
+for (const name of needed)
+  for (const { path, external } of metafile.outputs[name].imports) if (!external) needed.add(path);
+const chunks = outputFiles.filter(({ path }) => needed.has(basename(path)));
+
+/** A script that evaluates to a function. V8 has no cache for an ES module. */
+async function asScript({ text }) {
+  // No module of ours does anything by being imported.
+  const lean = text.replace(/\bimport ?"\.\/\w{8}\.js";/g, '');
+  const { code } = await transform(lean, { ...output, format: 'cjs', supported: { 'dynamic-import': false } });
+  // esbuild leaves regular expressions as they are, and the shim reads ASCII.
+  const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return `(function(module,require){${ascii}\n});\n`;
+}
+
+const sources = await Promise.all(chunks.map(asScript));
+const nameOf = (at) => Object.keys(metafile.outputs[basename(chunks[at].path)].inputs).at(-1);
 
 // V8 would compile, and so cache, only the outermost function.
 setFlagsFromString('--no-lazy');
-const script = new Script(source, { filename: 'main.js' });
+const scripts = sources.map((source, at) => new Script(source, { filename: nameOf(at) }));
 setFlagsFromString('--lazy');
+const caches = scripts.map((script) => script.createCachedData());
+
+/** Where each part starts and ends, once they are joined. */
+function spans(parts) {
+  let end = 0;
+  return parts.map(({ length }) => [end, (end += length)]);
+}
+
+const [inSource, inCache] = [spans(sources), spans(caches)];
+const places = chunks.map(({ path }, at) => [`./${basename(path)}`, [...inSource[at], ...inCache[at]]]);
+const digest = createHash('sha256').update(sources.join('')).update(process.version).digest('hex');
+const cache = `${digest.slice(0, 16)}.cache`;
+const index = JSON.stringify({ main: `./${main}`, cache, chunks: Object.fromEntries(places) });
 
 // By rename, so that a command that starts meanwhile reads a whole file.
 mkdirSync(dist, { recursive: true });
-const files = { [cacheName]: script.createCachedData(), 'main.js': source };
+const files = { [cache]: Buffer.concat(caches), 'main.js': `//${index}\n${sources.join('')}` };
 for (const [name, content] of Object.entries(files)) {
   const draft = join(dist, `.${process.pid}.tmp`);
   writeFileSync(draft, content);

@@ -14,11 +14,13 @@ const SHOW_ERRORS = { stdio: ['ignore', 'pipe', 'inherit'] };
  * Finds an engine for the tests. Returns the variables that lead to it and a note for the end of the run, or undefined
  * when there is none. `onEnd` takes what must be undone.
  */
-export async function findEngine(home, onEnd) {
-  return (isRootOnDebian() ? await testEngine(onEnd) : undefined) ?? machineDocker(home) ?? machinePodman(home);
+export async function findEngine(home, onEnd, { withPodman = true } = {}) {
+  return (
+    (isRootOnDebian() ? await testEngine(onEnd, withPodman) : undefined) ?? machineDocker(home) ?? machinePodman(home)
+  );
 }
 
-async function testEngine(onEnd) {
+async function testEngine(onEnd, withPodman) {
   if ((await run([TOOL, 'status', FOLDER])) !== 0) {
     say(`Starting the test engine in ${FOLDER}.`);
     // In a session of its own, so that a second Ctrl-C cannot leave it half down.
@@ -36,6 +38,7 @@ async function testEngine(onEnd) {
       onEnd(() => output(['setsid', '--wait', tool, 'down', folder], SHOW_ERRORS));
   }
   const env = variablesIn(exports);
+  if (!withPodman) return { env };
   const podman = output([PODMAN_TOOL, 'up', FOLDER], { ...SHOW_ERRORS, env: { ...process.env, ...env } });
   if (podman === undefined) throw new Error("The tests' Podman did not start.");
   return { env: { ...env, ...variablesIn(podman) } };

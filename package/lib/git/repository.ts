@@ -1,5 +1,8 @@
-import { basename, dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
 import { SandboxError } from '../host/errors.ts';
+import { realPath } from '../host/files.ts';
+import { isWithin } from '../host/paths.ts';
 import { plainGit } from './command.ts';
 
 export interface Repository {
@@ -14,7 +17,10 @@ export interface Location extends Repository {
   gitDir: string;
 }
 
-export async function findRepository(cwd: string): Promise<Location | undefined> {
+/** `known` are repositories that git has opened before. In the main checkout of one, it need not be started. */
+export async function findRepository(cwd: string, known: readonly Repository[] = []): Promise<Location | undefined> {
+  const usual = known.find((repository) => isInMainCheckout(cwd, repository));
+  if (usual) return { ...usual, gitDir: usual.commonDir };
   const { stdout, stderr } = await plainGit(['-C', cwd]).attempt([
     'rev-parse',
     '--path-format=absolute',
@@ -33,6 +39,14 @@ export async function findRepository(cwd: string): Promise<Location | undefined>
   }
   const root = basename(commonDir) === '.git' ? dirname(commonDir) : top || commonDir;
   return { commonDir, gitDir, root };
+}
+
+function isInMainCheckout(cwd: string, { commonDir, root }: Repository): boolean {
+  if (commonDir !== join(root, '.git') || !isWithin(root, cwd)) return false;
+  // Another repository may lie between the two.
+  for (let folder = cwd; relative(root, folder) !== ''; folder = dirname(folder))
+    if (existsSync(join(folder, '.git')) || existsSync(join(folder, 'HEAD'))) return false;
+  return realPath(commonDir) === commonDir && existsSync(join(commonDir, 'HEAD'));
 }
 
 /** The folder that names the project: `app` for `app/.git`, `app/.bare` and a submodule's `modules/app`. */

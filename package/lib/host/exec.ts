@@ -13,3 +13,6 @@ export interface Exec {
   /** A host command whose stdin and stdout are those of `argv` inside, for programs that start their own peer. */
   hostCommand(argv: Argv): Argv;
 }
+
+/** The exit code of a program that SIGPIPE ended. */
+export const READER_GONE = 141;

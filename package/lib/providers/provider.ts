@@ -1,3 +1,4 @@
+import type { Readable, Writable } from 'node:stream';
 import type { ImageStore } from '../host/images.ts';
 import type { Argv } from '../host/process.ts';
 import type { RemoteSettings } from '../host/remote-settings.ts';
@@ -118,6 +119,21 @@ export interface ExecRequest {
   tty: boolean;
 }
 
+export interface ExecStreams {
+  stdin: Readable | undefined;
+  /** These two must be done with a buffer when they call back: it is used again. */
+  stdout: Writable;
+  stderr: Writable;
+  signal: AbortSignal;
+}
+
+export interface HeldExec {
+  /** The command's exit code. Undefined if it did not start, and no input was taken. */
+  run(streams: ExecStreams): Promise<number | undefined>;
+  /** The command never runs. */
+  drop(): void;
+}
+
 /**
  * Where sandboxes run. Every method throws an error that starts with ENGINE_ (MISSING, DOWN, DENIED), and names the
  * fix, when the engine itself cannot be used.
@@ -135,6 +151,11 @@ export interface BaseProvider {
   list(labels: Record<string, string>, signal?: AbortSignal): Promise<ContainerInfo[]>;
   /** The host command that runs `request` in the container. */
   execCommand(container: string, request: ExecRequest): Argv;
+  /**
+   * A quicker way to run a request that has no terminal. The engine starts its process now, while the host gets the
+   * sandbox ready, and the command waits for `run`. Undefined if that cannot be done: then use `execCommand`.
+   */
+  holdExec?(id: string, request: ExecRequest, signal: AbortSignal): Promise<HeldExec | undefined>;
   start(container: string): Promise<void>;
   /** One that is already stopped, or gone, counts as stopped. */
   stop(container: string): Promise<void>;

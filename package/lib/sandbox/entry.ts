@@ -4,7 +4,7 @@ import { hasCode, SandboxError } from '../host/errors.ts';
 import { lstat } from '../host/files.ts';
 import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
-import { attach, type AttachOptions } from './exec.ts';
+import { attach, prepareAttachment, type AttachOptions } from './attach.ts';
 import { arrive } from './features/idle.ts';
 import { recover } from './recovery.ts';
 import { refreshForEntry } from './refresh.ts';
@@ -82,9 +82,10 @@ const WORTH_A_LOOK_MS = 2000;
 
 /** Returns the command's exit code. */
 export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOptions): Promise<number> {
+  const { run, drop } = await prepareAttachment(sandbox, argv, options);
   const outline = () => `${lstat(sandbox.paths.worktree)?.mtimeMs} ${sandboxHold(sandbox.checkout)}`;
   const [began, before] = [Date.now(), outline()];
-  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'command' }, () => attach(sandbox, argv, options));
+  const exitCode = await inSandbox(sandbox, { ...options, occasion: 'command' }, run).finally(drop);
   watchRunningAgent(sandbox);
   if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) await warnOfSurprises(sandbox);
   return exitCode;

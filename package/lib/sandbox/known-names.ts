@@ -14,7 +14,8 @@ async function commonDirHere(host: Host, records: readonly SandboxRecord[]): Pro
     const { worktree } = sandboxPaths(host, record);
     return isWithin(realPath(worktree) ?? worktree, host.cwd);
   });
-  return (here?.repository ?? (await findRepository(host.cwd)))?.commonDir;
+  const known = records.map(({ repository }) => repository);
+  return (here?.repository ?? (await findRepository(host.cwd, known)))?.commonDir;
 }
 
 /** The branches of this repository's sandboxes. Outside a repository, every sandbox's id. */

@@ -33,7 +33,10 @@ export async function lookAround(context: Context): Promise<Surroundings> {
     : undefined;
   const location = here
     ? { ...here.record.repository, gitDir: adminDir(here.checkout) }
-    : await findRepository(host.cwd);
+    : await findRepository(
+        host.cwd,
+        records.map(({ repository }) => repository),
+      );
   const own = location ? all.filter(({ record }) => belongsTo(record, location)) : [];
   for (const sandbox of own) {
     if (location && sandbox.record.repository.commonDir !== location.commonDir) {

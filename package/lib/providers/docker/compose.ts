@@ -4,7 +4,7 @@ import { engineClient, type EngineClient } from '../engine-cli/client.ts';
 import { type ComposeProgram, findCompose, isolated } from '../engine-cli/compose-program.ts';
 import type { Compose } from '../engine-cli/compose.ts';
 import { connectionError, engineHung, engineMissing } from './errors.ts';
-import { injectedProxyVariables } from './proxies.ts';
+import { injectedProxyVariables } from './client-config.ts';
 
 export function dockerCompose(host: Host, client: EngineClient): Compose {
   const plugin: ComposeProgram = { attempt: (args, options) => client.attempt(['compose', ...args], options) };

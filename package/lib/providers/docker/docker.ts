@@ -8,7 +8,9 @@ import { dockerClient } from './client.ts';
 import { dockerCompose } from './compose.ts';
 import { connect } from './connect.ts';
 import { ambient, engineNamed } from './engines/engines.ts';
-import { injectedProxyVariables } from './proxies.ts';
+import { injectedProxyVariables } from './client-config.ts';
+import { holdExec } from './socket-exec.ts';
+import { socketOf } from './socket.ts';
 
 export function dockerProvider(host: Host, settings: ProviderSettings = {}): LocalProvider {
   let engine = settings.engine ? engineNamed(host, settings.engine) : ambient;
@@ -26,5 +28,10 @@ export function dockerProvider(host: Host, settings: ProviderSettings = {}): Loc
     createContainer: (spec) => createContainer(client, spec, injectedProxyVariables(host)),
     runOnce: (spec) => runOnce(client, spec, injectedProxyVariables(host)),
     ...containerCommands(client),
+    async holdExec(id, request, signal) {
+      // An id means one container on every engine, so a wrong guess of the socket only gets a refusal.
+      const socket = socketOf(host, engine);
+      return socket === undefined ? undefined : holdExec(socket, id, request, signal);
+    },
   };
 }

@@ -6,7 +6,7 @@ import { lastLines } from '../../host/text.ts';
 import { needsRelabel } from '../selinux.ts';
 
 /** For calls that only read the engine's state. */
-const QUICK_MS = 20_000;
+export const QUICK_MS = 20_000;
 /** For calls that start, stop or delete something, which a busy disk can hold up. */
 export const SLOW_MS = 180_000;
 export const NO_TIME_LIMIT = 0;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Host } from '../../host/paths.ts';
 import { connectionError } from '../docker/errors.ts';
-import { injectedProxyVariables } from '../docker/proxies.ts';
+import { injectedProxyVariables } from '../docker/client-config.ts';
 import { engineClient, type EngineClient } from '../engine-cli/client.ts';
 import { type ComposeProgram, findCompose, isolated } from '../engine-cli/compose-program.ts';
 import type { Compose } from '../engine-cli/compose.ts';

@@ -1,0 +1,22 @@
+import { join } from 'node:path';
+import { hasCode } from '../../host/errors.ts';
+import { readText } from '../../host/files.ts';
+import type { Host } from '../../host/paths.ts';
+
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'ftp_proxy', 'all_proxy', 'no_proxy'];
+
+export const clientFolder = ({ env, home }: Host): string => env.DOCKER_CONFIG || join(home, '.docker');
+
+export function readClientConfig(host: Host): string {
+  try {
+    return readText(join(clientFolder(host), 'config.json')) ?? '';
+  } catch (error) {
+    // `sudo docker login` often leaves the file to root. The client then carries on without it, too.
+    if (hasCode(error, 'EACCES', 'EISDIR')) return '';
+    throw error;
+  }
+}
+
+/** The variables that Docker's client would add to every container, from `proxies` in its config.json. */
+export const injectedProxyVariables = (host: Host): string[] =>
+  /"proxies"/i.test(readClientConfig(host)) ? PROXY_VARIABLES.flatMap((name) => [name, name.toUpperCase()]) : [];

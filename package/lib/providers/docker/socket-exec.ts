@@ -1,0 +1,128 @@
+import type { Socket } from 'node:net';
+import { addAbortSignal, Writable } from 'node:stream';
+import { SandboxError } from '../../host/errors.ts';
+import { READER_GONE } from '../../host/exec.ts';
+import { INSIDE } from '../../host/paths.ts';
+import type { ExecRequest, ExecStreams, HeldExec } from '../provider.ts';
+import { frameReader } from './frames.ts';
+import { ask, send } from './socket.ts';
+
+const SWITCHING_PROTOCOLS = 101;
+/** Waits for an empty line. If our connection ends first, nothing runs. */
+const GATE = ['/bin/sh', '-c', 'read -r _ && exec "$@"', 'gate'];
+
+/** `docker exec` without the client. See `BaseProvider.holdExec`. */
+export async function holdExec(
+  socket: string,
+  container: string,
+  { argv, user, env }: ExecRequest,
+  signal: AbortSignal,
+): Promise<HeldExec | undefined> {
+  const body = {
+    Cmd: [...GATE, ...argv],
+    User: `${user.uid}:${user.gid}`,
+    WorkingDir: INSIDE.workspace,
+    Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+  };
+  const made = await ask<{ Id?: string }>(socket, { path: `/containers/${container}/exec`, body, signal });
+  if (!made?.Id) return undefined;
+  const relay = new Relay(socket, `/exec/${made.Id}/start`);
+  await relay.sent;
+  return {
+    drop: () => relay.close('refused'),
+    async run(streams) {
+      const ending = await relay.run(streams);
+      streams.signal.throwIfAborted();
+      if (ending === 'refused') return undefined;
+      if (ending === 'reader-gone') return READER_GONE;
+      const state = await ask<{ ExitCode?: number | null }>(socket, { path: `/exec/${made.Id}/json`, signal });
+      if (typeof state?.ExitCode === 'number') return state.ExitCode;
+      throw new SandboxError('CONNECTION_LOST', 'The connection to Docker was lost while the command ran.', {
+        next: 'See how the sandbox stands with: ai sandbox ls',
+      });
+    },
+  };
+}
+
+/** After `refused` the gate has stayed shut. */
+type Ending = 'refused' | 'reader-gone' | 'closed';
+
+/** The streams of one exec. */
+class Relay {
+  /** Settles once the engine has our request, or cannot get it. */
+  readonly sent: Promise<unknown>;
+  readonly #socket: Socket;
+  readonly #accepted: Promise<unknown>;
+  readonly #closed: Promise<unknown>;
+  #ending: Ending = 'refused';
+  /** Before the gate opens, only the engine speaks, of a command that it could not start. */
+  #onData = (_: Buffer): boolean => {
+    this.close('refused');
+    return false;
+  };
+
+  constructor(socketPath: string, path: string) {
+    const socket = send(
+      socketPath,
+      { path, body: {}, upgrade: true },
+      {
+        onStatus: (status) => (status === SWITCHING_PROTOCOLS ? socket.emit('accepted') : this.close('refused')),
+        onData: (data) => data.length === 0 || this.#onData(data),
+      },
+    );
+    const event = (name: string) => new Promise((resolve) => socket.once(name, resolve));
+    this.#socket = socket;
+    this.#closed = event('close');
+    this.#accepted = Promise.race([event('accepted'), this.#closed]);
+    this.sent = Promise.race([event('ready'), this.#closed]);
+  }
+
+  close(ending: Ending): void {
+    this.#ending = ending;
+    this.#socket.destroy();
+  }
+
+  async run({ signal, stdin, ...outputs }: ExecStreams): Promise<Ending> {
+    const socket = this.#socket;
+    addAbortSignal(signal, socket);
+    await this.#accepted;
+    if (socket.destroyed) return this.#ending;
+    this.#ending = 'closed';
+    this.#onData = this.#writerTo(outputs);
+    const input = inputOf(socket);
+    input.write('\n');
+    if (stdin) stdin.once('error', () => input.end()).pipe(input);
+    else input.end();
+    await this.#closed;
+    stdin?.unpipe(input).pause();
+    return this.#ending;
+  }
+
+  #writerTo(outputs: Pick<ExecStreams, 'stdout' | 'stderr'>): (data: Buffer) => boolean {
+    let [isPaused, unwritten] = [false, 0];
+    const written = (error?: Error | null) => {
+      unwritten -= 1;
+      if (error) this.close('reader-gone');
+      else if (isPaused && unwritten === 0) this.#socket.resume();
+    };
+    const split = frameReader((stream, data) => {
+      unwritten += 1;
+      outputs[stream].write(data, written);
+    });
+    return (data) => {
+      split(data);
+      isPaused = outputs.stdout.writableLength + outputs.stderr.writableLength > 0;
+      return !isPaused;
+    };
+  }
+}
+
+/** A command may end with input unread. A failed `write` would then close the socket, with output still in it. */
+const inputOf = (socket: Socket) =>
+  new Writable({
+    write: (chunk: Buffer, encoding, done) => socket._write(chunk, encoding, (error) => error || done()),
+    final: (done) => socket._final(() => done()),
+  });

@@ -1,0 +1,35 @@
+// Measures each row and prints it. scripts/bench.js provides the engine and the environment.
+import { closeProjects, ROWS } from './rows.js';
+
+const words = process.argv.slice(2);
+const chosen = ROWS.filter(({ work }) => words.length === 0 || words.some((word) => work.includes(word)));
+const print = (...cells) => console.log(`| ${cells.join(' | ')} |`);
+
+if (chosen.length === 0) {
+  console.error(`bench: no row has that word. The rows are:\n${ROWS.map(({ work }) => `  ${work}`).join('\n')}`);
+  process.exit(2);
+}
+
+const HEADINGS = ['Work', 'Floor', 'Ours', "Floor's time", 'Ratio', 'At most', 'devcontainers CLI'];
+print(...HEADINGS);
+print(...HEADINGS.map(() => '---'));
+try {
+  for (const { work, floor: floorName = '', limit, measure } of chosen) {
+    const { unit, ours, floor, peer, note } = measure();
+    const amount = (value) =>
+      value === undefined ? '' : unit === '%' ? `${value.toFixed(2)}%` : `${value.toFixed(0)} ${unit}`;
+    const ratio = (value) => (floor ? (value / floor).toFixed(2) : '');
+    const isOver = (floor ? ours / floor : ours) > limit;
+    print(
+      note ? `${work} (${note})` : work,
+      floorName,
+      amount(ours),
+      amount(floor),
+      ratio(ours),
+      `${floor ? (limit ?? '') : amount(limit)}${isOver ? ', **missed**' : ''}`,
+      peer === undefined ? '' : `${amount(peer)}${floor ? ` (${ratio(peer)})` : ''}${peer < ours ? ', **ahead**' : ''}`,
+    );
+  }
+} finally {
+  closeProjects();
+}

@@ -1,0 +1,96 @@
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { ROOT } from '../testing/programs.js';
+
+export const AI = [process.execPath, join(ROOT, 'package/bin/ai.js'), 'sandbox'];
+export const DEVCONTAINER = [process.execPath, join(ROOT, 'node_modules/@devcontainers/cli/devcontainer.js')];
+const FILES_PER_FOLDER = 20;
+
+/** A user's home with one packed repository, and the three ways to give a branch of it a container. */
+export class Project {
+  home = mkdtempSync(join(tmpdir(), 'ai-bench-'));
+  repository = join(this.home, 'project');
+  /** So that whatever an interrupted run leaves is found. */
+  #label = `ai-sandbox.state=${join(this.home, '.agent-infra')}`;
+  #config = join(this.home, 'devcontainer.json');
+
+  constructor({ files, refs }) {
+    // NODE_EXTRA_CA_CERTS would add 50 ms to every start of Node, the floor's too.
+    const { NODE_EXTRA_CA_CERTS, SSL_CERT_FILE, ...env } = process.env;
+    const keys = { ANTHROPIC_API_KEY: 'made-up-key', OPENAI_API_KEY: 'made-up-key' };
+    this.env = { ...env, ...keys, HOME: this.home, SSL_CERT_FILE: NODE_EXTRA_CA_CERTS ?? SSL_CERT_FILE };
+    writeFileSync(join(this.home, '.gitconfig'), '[user]\nname = Bench\nemail = bench@example.com\n');
+    mkdirSync(this.repository);
+    this.run(['git', 'init', '--quiet', '--initial-branch=main']);
+    this.run(['git', 'fast-import', '--quiet'], { input: history(files, refs) });
+    this.run(['git', 'pack-refs', '--all']);
+
+    const { TEST_PROXY: proxy, TEST_NO_PROXY: NO_PROXY } = env;
+    const building = proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY } : {};
+    this.first = JSON.parse(
+      this.run([...AI, 'create', 'first', '--json', ...(proxy ? ['-B'] : [])], { env: building }),
+    );
+    writeFileSync(this.#config, JSON.stringify({ image: this.first.image }));
+  }
+
+  /** Returns what it printed. A failure throws, so nothing is timed that did not work. */
+  run([file, ...args], { env, ...options } = {}) {
+    const settings = { cwd: this.repository, env: { ...this.env, ...env }, stdio: 'pipe', maxBuffer: Infinity };
+    return execFileSync(file, args, { ...settings, encoding: 'utf8', ...options }).trim();
+  }
+
+  #addWorktree(branch) {
+    const worktree = join(this.home, branch);
+    this.run(['git', 'worktree', 'add', '--quiet', '-b', branch, worktree]);
+    return worktree;
+  }
+
+  createBare(branch) {
+    const mount = `--volume=${this.#addWorktree(branch)}:/workspace`;
+    this.run(['docker', 'run', '-d', `--label=${this.#label}`, mount, this.first.image, 'sleep', 'infinity']);
+  }
+
+  /** Returns the start of the command that runs something in it. */
+  createDevcontainer(branch) {
+    const labels = [this.#label, `branch=${branch}`].flatMap((label) => ['--id-label', label]);
+    const flags = ['--workspace-folder', this.#addWorktree(branch), '--config', this.#config, ...labels];
+    this.run([...DEVCONTAINER, 'up', ...flags]);
+    return [...DEVCONTAINER, 'exec', ...flags];
+  }
+
+  /** Runs a script in which "$@" is `argv`. */
+  pipe(script, argv, options) {
+    return this.run(['bash', '-o', 'pipefail', '-c', script, 'bash', ...argv], options);
+  }
+
+  /** The peak resident size of a Node program, in MB. */
+  peakOf([node, ...args], script = '"$@"') {
+    const file = join(this.home, 'peak');
+    const argv = [node, '--require', join(ROOT, 'scripts/bench/peak.cjs'), ...args];
+    this.pipe(script, argv, { env: { BENCH_PEAK: file } });
+    return (Number(readFileSync(file, 'utf8')) * 1024) / 1e6;
+  }
+
+  close() {
+    const containers = this.run(['docker', 'ps', '--all', '--quiet', `--filter=label=${this.#label}`]).split('\n');
+    this.run(['docker', 'rm', '--force', '--volumes', ...containers]);
+  }
+}
+
+/** One commit, with `refs` tags and remote-tracking refs on it, for `git fast-import`. */
+function history(files, refs) {
+  const data = (text) => `data ${text.length}\n${text}\n`;
+  const parts = [
+    'commit refs/heads/main\nmark :1\ncommitter Bench <bench@example.com> 1700000000 +0000\n',
+    data('Files'),
+  ];
+  for (let n = 0; n < files; n++) {
+    const folder = Math.floor(n / FILES_PER_FOLDER);
+    const path = `part-${Math.floor(folder / 50)}/folder-${folder}/file-${n}.txt`;
+    parts.push(`M 644 inline ${path}\n`, data(`line ${n}\n`.repeat(50)));
+  }
+  for (let n = 0; n < refs; n++) parts.push(`reset refs/${n % 2 ? 'tags/v' : 'remotes/origin/b'}${n}\nfrom :1\n\n`);
+  return parts.join('');
+}
