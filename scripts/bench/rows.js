@@ -38,8 +38,17 @@ const large = project({ files: 100_000, refs: 20_000 });
 const devcontainerExec = once(() => small().createDevcontainer('peer'));
 const thirty = once(() => {
   for (let n = 2; n <= 30; n++) crowded().run([...AI, 'create', `branch-${n}`]);
-  return crowded();
+  return workedIn(crowded());
 });
+const one = once(() => workedIn(lone()));
+
+/** Gives each sandbox a commit and an uncommitted file, so that `ls` has something to count. */
+function workedIn(where) {
+  const work = 'echo $AI_SANDBOX_ID >a && git add a && git commit -qm a && echo b >b';
+  for (const { branch } of JSON.parse(where.run([...AI, 'ls', '--json'])))
+    where.run([...AI, 'exec', branch, 'sh', '-c', work]);
+  return where;
+}
 
 const creates = (where, rounds) =>
   race(
@@ -96,7 +105,7 @@ function peaks() {
     ours(where, 'cp', 'first:/tmp/gigabyte', `${file}-back`),
     ours(thirty(), 'ls'),
     ours(big, 'create', 'peak'),
-    ours(big, 'exec', 'peak', 'sh', '-c', 'echo a >a && git add a && git commit -qm a && git checkout -qB peak'),
+    ours(big, 'exec', 'peak', 'sh', '-c', 'echo a >a && git add a && git commit -qm a'),
     ours(big, 'diff', 'peak'),
     ours(big, 'merge', 'peak', '--rm', '--yes'),
   ];
@@ -141,12 +150,12 @@ export const ROWS = [
     limit: 1.5,
     measure: () => creates(small(), 11),
   },
-  { work: '`ls` with one sandbox', floor: '`docker ps`', measure: () => lists(lone(), [lone(), ['docker', 'ps']]) },
+  { work: '`ls` with one sandbox', floor: '`docker ps`', measure: () => lists(one(), [one(), ['docker', 'ps']]) },
   {
     work: '`ls` with 30 sandboxes',
     floor: '`ls` with one',
     limit: 2,
-    measure: () => lists(thirty(), [lone(), [...AI, 'ls']]),
+    measure: () => lists(thirty(), [one(), [...AI, 'ls']]),
   },
   {
     work: '`create` at 100,000 files and 20,000 refs',

@@ -1,9 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { beforeAll, expect, test } from 'vitest';
 import { expectRefusal } from '../support/checks.ts';
-import { spyOnEngine } from '../support/engine-spy.ts';
+import { engine } from '../support/engine.ts';
 import { openTerminal } from '../support/terminal.ts';
 import { sharedWorld } from '../support/world.ts';
 
@@ -97,8 +99,32 @@ test('orphaned processes are reaped', async () => {
   await expect.poll(processes).not.toMatch(/sleep 0\.1|<defunct>/);
 });
 
-test('makes one engine call on a healthy sandbox', async () => {
-  const calls = await spyOnEngine(world);
+test('on a healthy sandbox it starts no program, or only one client where it cannot use a socket', async () => {
   await exec('a', 'true');
-  expect(calls()).toEqual([expect.stringMatching(/^exec /)]);
+  const programs = async (env) =>
+    (await world.ai(['exec', '--verbose', 'a', 'true'], { env })).stderr.match(/^\+ \w+ \w+/gm) ?? [];
+  expect(await programs()).toEqual(engine.program === 'docker' ? [] : ['+ podman exec']);
+  expect(await programs({ DOCKER_CONTEXT: 'default' })).toEqual([`+ ${engine.program} exec`]);
+});
+
+test('a slow reader gets all the output of a command that left its input unread', async () => {
+  const script = 'yes | ai sandbox exec a head -c 200000 /dev/zero | { sleep 1; wc -c; }';
+  expect(await world.must(['sh', '-c', script])).toBe('200000');
+});
+
+test('ends when the reader of its stderr goes away', async () => {
+  const script = `ai sandbox exec a sh -c 'yes >&2' 2>&1 >/dev/null | head -n 1`;
+  expect(await world.must(['sh', '-c', script])).toBe('y');
+  await expect.poll(processes).not.toMatch(/^yes/m);
+});
+
+test('runs nothing if the sandbox cannot be made ready', async () => {
+  const [{ id, worktree }] = await world.list();
+  const variables = join(world.stateRoot, 'state/project', id, 'host/env');
+  rmSync(variables);
+  mkdirSync(variables);
+  expect((await exec('a', 'touch', 'ran')).exitCode).toBe(125);
+  rmSync(variables, { recursive: true });
+  await expect.poll(processes).not.toContain('touch ran');
+  expect(existsSync(join(worktree, 'ran'))).toBe(false);
 });

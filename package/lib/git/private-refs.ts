@@ -6,6 +6,7 @@ import { isObjectId, isRefName } from './ref-names.ts';
 
 const MAX_REF_BYTES = 8192;
 const MAX_LIST_BYTES = 64 * 1024 * 1024;
+const SETTLED_MS = 2000;
 const OPERATIONS = {
   'rebase-merge': 'a rebase',
   'rebase-apply': 'a rebase',
@@ -21,13 +22,25 @@ const packedText = (gitDir: HostileFolder) => gitDir.readText('packed-refs', MAX
 
 export function readRef(gitDir: HostileFolder, name: string): string | undefined {
   if (!isRefName(name)) return undefined;
-  let id = readLine(gitDir, name);
-  if (id === undefined) {
-    const packed = packedText(gitDir);
-    const end = packed.indexOf(` ${name}\n`);
-    if (end >= 0) id = packed.slice(packed.lastIndexOf('\n', end) + 1, end);
-  }
+  const id = readLine(gitDir, name) ?? readPacked(gitDir, name);
   return isObjectId(id) ? id : undefined;
+}
+
+/** An attached command asks twice a second, and the file may hold megabytes. */
+const lastPacked = new Map<string, { stamp: string; id: string | undefined }>();
+
+function readPacked(gitDir: HostileFolder, name: string): string | undefined {
+  const found = gitDir.stat('packed-refs');
+  if (!found) return undefined;
+  const [key, stamp] = [`${gitDir.root} ${name}`, `${found.ino} ${found.ctimeMs} ${found.size}`];
+  const last = lastPacked.get(key);
+  if (last?.stamp === stamp) return last.id;
+  const packed = gitDir.read('packed-refs', MAX_LIST_BYTES) ?? Buffer.alloc(0);
+  const end = packed.indexOf(` ${name}\n`);
+  const id = end < 0 ? undefined : packed.toString('latin1', packed.lastIndexOf('\n', end) + 1, end);
+  // File times are coarse, so a fresh one could stand for two contents.
+  if (Date.now() - found.ctimeMs > SETTLED_MS) lastPacked.set(key, { stamp, id });
+  return id;
 }
 
 export function readAllRefs(gitDir: HostileFolder): Refs {

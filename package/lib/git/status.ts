@@ -1,4 +1,3 @@
-import type { Base } from './branch-plan.ts';
 import { adminDir, branchRef, hasWorktree, type Checkout } from './checkout.ts';
 import { gitAt, gitIn, splitZ, type Git } from './command.ts';
 
@@ -13,7 +12,11 @@ const GLANCE_MS = 10_000;
 const THOROUGH_MS = 120_000;
 
 /** `thorough` names every untracked file, not just its folder, and waits longer. Undefined if git cannot tell. */
-export async function listStatus(git: Git, thorough = false): Promise<FileStatus[] | undefined> {
+export async function listStatus(
+  git: Git,
+  thorough = false,
+  env: Record<string, string> = {},
+): Promise<FileStatus[] | undefined> {
   const args = [
     'status',
     '--porcelain',
@@ -22,7 +25,7 @@ export async function listStatus(git: Git, thorough = false): Promise<FileStatus
     '--ignore-submodules=all',
     `--untracked-files=${thorough ? 'all' : 'normal'}`,
   ];
-  const listing = await git.ask(args, { timeoutMs: thorough ? THOROUGH_MS : GLANCE_MS });
+  const listing = await git.ask(args, { env, timeoutMs: thorough ? THOROUGH_MS : GLANCE_MS });
   return listing === undefined
     ? undefined
     : splitZ(listing).map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3) }));
@@ -31,14 +34,6 @@ export async function listStatus(git: Git, thorough = false): Promise<FileStatus
 /** The worktree as the host's git sees it. */
 export async function hostStatus(checkout: Checkout, thorough = false): Promise<FileStatus[] | undefined> {
   return hasWorktree(checkout) ? listStatus(await gitIn(adminDir(checkout), checkout.worktree), thorough) : undefined;
-}
-
-/** How many commits the branch has that its base has not. Undefined if the branch or the repository is gone. */
-export async function countAhead(checkout: Checkout, base: Base): Promise<number | undefined> {
-  const countFrom = (start: string) =>
-    gitAt(checkout.commonDir).ask(['rev-list', '--count', `${start}..${branchRef(checkout)}`, '--']);
-  const count = (await countFrom(base.ref)) ?? (await countFrom(base.commit));
-  return count === undefined ? undefined : Number(count);
 }
 
 /** Whether some other branch, tag or remote-tracking ref has every commit of the branch. */

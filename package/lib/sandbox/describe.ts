@@ -1,8 +1,8 @@
 import type { NetworkMode } from '../config/settings.ts';
 import { hasWorktree } from '../git/checkout.ts';
+import { glanceAt, type Glance } from '../git/glance.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { shortRef } from '../git/ref-names.ts';
-import { countAhead, hostStatus } from '../git/status.ts';
 import { orRefusal, SandboxError } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
@@ -18,6 +18,7 @@ import { syncQuietly } from './sync.ts';
 
 const REMOTE_ANSWER_MS = 10_000;
 const UNWATCHED_MS = 10_000;
+const UNKNOWN: Glance = { ahead: null, dirty: null };
 
 export type State = 'creating' | 'running' | 'stopped' | 'broken' | 'lost';
 
@@ -111,23 +112,25 @@ async function listOn(sandbox: Sandbox): Promise<ContainerInfo[]> {
 /** A provider that cannot be asked does not hide the others. If there is only this machine's, that is an error. */
 export async function describeAll(sandboxes: readonly Sandbox[]): Promise<Description[]> {
   const listings = containersOf(sandboxes).map((listing) => orRefusal(() => listing));
-  const described = await Promise.all(
-    sandboxes.map(async (sandbox, at) => {
-      const counting = sandbox.isRemote ? undefined : countWork(sandbox);
-      const [found = []] = await Promise.all([listings[at], counting]);
-      if (found instanceof SandboxError) {
-        const problem = `its provider cannot be asked. ${found.message.replace(/\.$/, '')}`;
-        return description(sandbox, { state: 'broken', problem, ...(await (counting ?? countWork(sandbox))) });
-      }
-      if (sandbox.pickOwn(found)?.running) await checkOnSilentAgent(sandbox);
-      return description(sandbox, { ...stateOf(sandbox, found), ...(await (counting ?? countWork(sandbox))) });
-    }),
-  );
-  const results = await Promise.all(listings);
+  const asking = sandboxes.map(async (sandbox, at) => {
+    const found = (await listings[at]) ?? [];
+    if (!(found instanceof SandboxError) && sandbox.pickOwn(found)?.running) await checkOnSilentAgent(sandbox);
+    return found;
+  });
+  const [local, remote] = [sandboxes.filter(({ isRemote }) => !isRemote), sandboxes.filter(({ isRemote }) => isRemote)];
+  const [results, localWork] = await Promise.all([Promise.all(asking), countWork(local)]);
+  const work = new Map([...localWork, ...(await countWork(remote))]);
   const allFailed = results.every((result) => result instanceof SandboxError);
   if (allFailed && results[0] && !sandboxes.some(({ isRemote }) => isRemote)) throw results[0];
-  return described;
+  return sandboxes.map((sandbox, at) => {
+    const found = results[at] ?? [];
+    const standing = found instanceof SandboxError ? cannotBeAsked(found) : stateOf(sandbox, found);
+    return description(sandbox, { ...standing, ...(work.get(sandbox) ?? UNKNOWN) });
+  });
 }
+
+const cannotBeAsked = ({ message }: SandboxError) =>
+  ({ state: 'broken', problem: `its provider cannot be asked. ${message.replace(/\.$/, '')}` }) as const;
 
 /** A watcher keeps a remote agent's state fresh here. Only if that has died is the sandbox itself asked. */
 async function checkOnSilentAgent(sandbox: Sandbox): Promise<void> {
@@ -138,15 +141,18 @@ async function checkOnSilentAgent(sandbox: Sandbox): Promise<void> {
 
 /** For a sandbox that was just seen running. */
 export const describeRunning = async (sandbox: Sandbox): Promise<Description> =>
-  description(sandbox, { state: 'running', problem: null, ...(await countWork(sandbox)) });
+  description(sandbox, { state: 'running', problem: null, ...((await countWork([sandbox])).get(sandbox) ?? UNKNOWN) });
 
-async function countWork(sandbox: Sandbox): Promise<Pick<Standing, 'ahead' | 'dirty'>> {
-  const { checkout, record } = sandbox;
-  if (record.phase !== 'ready') return { ahead: null, dirty: null };
-  await syncQuietly(sandbox, { running: false });
-
-  const [ahead, changes] = await Promise.all([countAhead(checkout, record.base), hostStatus(checkout)]);
-  return { ahead: ahead ?? null, dirty: changes?.length ?? null };
+async function countWork(sandboxes: readonly Sandbox[]): Promise<Map<Sandbox, Glance | undefined>> {
+  const ready = sandboxes.filter(({ record }) => record.phase === 'ready');
+  await Promise.all(ready.map((sandbox) => syncQuietly(sandbox, { running: false })));
+  const repositories = new Set(ready.map(({ record }) => record.repository.commonDir));
+  const counted = [...repositories].map(async (commonDir) => {
+    const own = ready.filter(({ record }) => record.repository.commonDir === commonDir);
+    const glances = await glanceAt(own.map(({ checkout, record }) => ({ checkout, base: record.base })));
+    return own.map((sandbox, at) => [sandbox, glances[at]] as const);
+  });
+  return new Map((await Promise.all(counted)).flat());
 }
 
 function stateOf(sandbox: Sandbox, labelled: readonly ContainerInfo[]): Pick<Standing, 'state' | 'problem'> {

@@ -1,0 +1,124 @@
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { listFolder, lstat } from '../host/files.ts';
+import { nonEmptyLines } from '../host/text.ts';
+import type { Base } from './branch-plan.ts';
+import { adminDir, branchRef, hasWorktree, type Checkout } from './checkout.ts';
+import { gitAt, gitIn, isOn, readSettings, type Git, type Setting } from './command.ts';
+import { copyIndex } from './index-file.ts';
+import { listStatus } from './status.ts';
+
+// The counts that `ls` shows, for many sandboxes at little more than one `git status` each.
+
+export interface Glance {
+  /** Commits that the branch has and its base has not. Null if the branch or the repository is gone. */
+  ahead: number | null;
+  /** Changed and untracked paths. */
+  dirty: number | null;
+}
+
+export interface Branch {
+  checkout: Checkout;
+  base: Base;
+}
+
+/** Past this, the history of all the branches is not worth holding, and git counts each. */
+const MAX_COMMITS = 20_000;
+
+/** `branches` are of one repository. */
+export async function glanceAt(branches: readonly Branch[]): Promise<Glance[]> {
+  const commonDir = branches[0]?.checkout.commonDir;
+  if (commonDir === undefined) return [];
+  const present = branches.some(({ checkout }) => hasWorktree(checkout));
+  const countChanges = async () => {
+    const shared = present && branches.length > 1 ? await sharedSettings(commonDir) : undefined;
+    return Promise.all(branches.map(({ checkout }) => countDirty(checkout, shared)));
+  };
+  const [ahead, dirty] = await Promise.all([countAhead(gitAt(commonDir), branches), countChanges()]);
+  return branches.map((_, at) => ({ ahead: ahead[at] ?? null, dirty: dirty[at] ?? null }));
+}
+
+/** The repository's settings, if every worktree has the same filters. */
+async function sharedSettings(commonDir: string): Promise<Setting[] | undefined> {
+  const settings = await readSettings(commonDir);
+  const mayDiffer = ([key, value]: Setting) =>
+    key === 'extensions.worktreeconfig'
+      ? isOn(value)
+      : key.startsWith('includeif.') && !key.startsWith('includeif.gitdir:**/worktrees/');
+  return settings.some(mayDiffer) ? undefined : settings;
+}
+
+async function countDirty(checkout: Checkout, settings: Setting[] | undefined): Promise<number | undefined> {
+  if (!hasWorktree(checkout)) return undefined;
+  const git = await gitIn(adminDir(checkout), checkout.worktree, settings);
+  const index = ownIndex(checkout);
+  if (index === undefined) return (await listStatus(git))?.length;
+  const changes = await listStatus(git, false, { GIT_INDEX_FILE: index, GIT_OPTIONAL_LOCKS: '1' });
+  // Once the real one has changed another command may remove ours, and git takes a missing index for an empty one.
+  return (copyPath(checkout) === index ? changes : await listStatus(git))?.length;
+}
+
+const realIndex = (checkout: Checkout) => join(adminDir(checkout), 'index');
+
+function copyPath(checkout: Checkout): string {
+  const found = lstat(realIndex(checkout));
+  return join(checkout.stateDir, 'glance', `${found?.ino}-${found?.ctimeMs}-${found?.size}`);
+}
+
+/**
+ * A copy of the worktree's index in which git may note what it has learnt. Else it reads again, every time, each file
+ * that is as new as the index or was touched since; and to write the real one would be in the way of the user's git.
+ */
+function ownIndex(checkout: Checkout): string | undefined {
+  try {
+    const copy = copyPath(checkout);
+    const folder = dirname(copy);
+    if (existsSync(copy)) return copy;
+    for (const old of listFolder(folder)) if (old !== basename(copy)) rmSync(join(folder, old), { force: true });
+    // Not with its parents, which a removal may just have taken.
+    if (!existsSync(folder)) mkdirSync(folder);
+    const draft = join(folder, `draft-${process.pid}`);
+    copyIndex(realIndex(checkout), draft);
+    renameSync(draft, copy);
+    return copy;
+  } catch {
+    // A full disk, or another command at the same work: the real index gives the same answer.
+    return undefined;
+  }
+}
+
+async function countAhead(git: Git, branches: readonly Branch[]): Promise<(number | undefined)[]> {
+  const counts = new Map<Branch, number | undefined>();
+  await Promise.all(
+    [...new Set(branches.map(({ base }) => base.ref))].map(async (ref) => {
+      const group = branches.filter(({ base }) => base.ref === ref);
+      const together = group.length > 1 ? await countTogether(git, ref, group) : undefined;
+      for (const [at, branch] of group.entries()) counts.set(branch, together?.[at] ?? (await countAlone(git, branch)));
+    }),
+  );
+  return branches.map((branch) => counts.get(branch));
+}
+
+async function countAlone(git: Git, { checkout, base }: Branch): Promise<number | undefined> {
+  const countFrom = (start: string) => git.ask(['rev-list', '--count', `${start}..${branchRef(checkout)}`, '--']);
+  const count = (await countFrom(base.ref)) ?? (await countFrom(base.commit));
+  return count === undefined ? undefined : Number(count);
+}
+
+/** Undefined if any of the refs is gone. */
+async function countTogether(git: Git, base: string, branches: readonly Branch[]): Promise<number[] | undefined> {
+  const refs = branches.map(({ checkout }) => branchRef(checkout));
+  const [tips, history] = await Promise.all([
+    git.ask(['rev-parse', ...refs, '--']),
+    git.ask(['rev-list', '--parents', `--max-count=${MAX_COMMITS}`, `^${base}`, ...refs, '--']),
+  ]);
+  if (tips === undefined || history === undefined) return undefined;
+  const parentsOf = new Map(nonEmptyLines(history).map((line) => [line.split(' ', 1)[0], line.split(' ').slice(1)]));
+  if (parentsOf.size === MAX_COMMITS) return undefined;
+  return tips.split('\n', refs.length).map((tip) => {
+    const reached = new Set(parentsOf.has(tip) ? [tip] : []);
+    for (const commit of reached)
+      for (const parent of parentsOf.get(commit) ?? []) if (parentsOf.has(parent)) reached.add(parent);
+    return reached.size;
+  });
+}
