@@ -1,0 +1,249 @@
+// Each folder of tests/fixtures/formats is a home as some version left it. See docs/compatibility.md.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { describe, expect } from 'vitest';
+import { updateAliasFile } from '../../../package/lib/agent-clients/aliases.ts';
+import { claudeCode } from '../../../package/lib/agent-clients/adapters/claude-code.ts';
+import { loadConfig } from '../../../package/lib/config/load.ts';
+import { pendingRequests } from '../../../package/lib/config/trust.ts';
+import { readSeed, readSyncState } from '../../../package/lib/git/sync-state.ts';
+import { sha256 } from '../../../package/lib/host/text.ts';
+import { builtSignatures, claimedImages, supersededIds } from '../../../package/lib/image/ledger.ts';
+import { clusterOf } from '../../../package/lib/providers/kubernetes/cluster.ts';
+import { readSaved } from '../../../package/lib/providers/kubernetes/saved.ts';
+import { readAllocations, resumePoint } from '../../../package/lib/providers/modal/allocations.ts';
+import { vmState } from '../../../package/lib/providers/plugins/vm-state.ts';
+import { readDebugRecord } from '../../../package/lib/sandbox/debug/record.ts';
+import { description } from '../../../package/lib/sandbox/describe.ts';
+import { agentSettings } from '../../../package/lib/sandbox/features/agent-settings.ts';
+import { copiedFiles } from '../../../package/lib/sandbox/features/copy.ts';
+import { rulesOf } from '../../../package/lib/sandbox/gateway/rules.ts';
+import { LoginCopy } from '../../../package/lib/sandbox/logins/copy.ts';
+import { ownersOf } from '../../../package/lib/sandbox/logins/update.ts';
+import { showRecipe } from '../../../package/lib/sandbox/recipes.ts';
+import { readAllRecords } from '../../../package/lib/sandbox/record.ts';
+import { ledgerFolder, readLayout } from '../../../package/lib/sandbox/remote/folders.ts';
+import { Ledger } from '../../../package/lib/sandbox/remote/ledger.ts';
+import { isSettled, lastCopy } from '../../../package/lib/sandbox/remote/standing.ts';
+import { Sandbox } from '../../../package/lib/sandbox/sandbox.ts';
+import { checksum, listSnapshots, snapshotFolder } from '../../../package/lib/sandbox/services/snapshot-files.ts';
+import { volumeNames } from '../../../package/lib/sandbox/services/stack.ts';
+import { readStored } from '../../../package/lib/sandbox/services/store.ts';
+import { pathWith } from '../../support/engine-path.ts';
+import { PROJECT_ROOT, test, type World } from '../../support/world.ts';
+import { hostOf } from '../config/fixtures.ts';
+
+const FIXTURES = join(PROJECT_ROOT, 'tests/fixtures/formats');
+const WRITTEN_IN = '/home/tess';
+const STOPPED = { state: 'stopped', problem: null, ahead: null, dirty: null } as const;
+
+/** Copies a fixture to a home of its own. Git cannot track a `.git`, so a leading dot is stored as `dot-`. */
+function unpack(world: World, name: string) {
+  const [fixture, home] = [join(FIXTURES, name), join(world.root, 'tess')];
+  for (const entry of readdirSync(fixture, { recursive: true, withFileTypes: true })) {
+    if (!entry.isFile()) continue;
+    const file = join(entry.parentPath, entry.name);
+    const content = readFileSync(file, 'latin1').replaceAll(WRITTEN_IN, home);
+    world.write(join(home, relative(fixture, file).replace(/(?<=^|\/)dot-/g, '.')), Buffer.from(content, 'latin1'));
+  }
+  const host = { ...hostOf(world), home, cwd: home, stateRoot: join(home, '.agent-infra') };
+  const warn = (message: string) => expect.fail(message);
+  const context = { host, reporter: { warn }, signal: new AbortController().signal };
+  const sandboxOf = (branch: string) => {
+    const { records, unreadable } = readAllRecords(host);
+    expect(unreadable).toEqual([]);
+    return new Sandbox(
+      context,
+      records.find((record) => record.branch === branch),
+    );
+  };
+  return { host, context, sandboxOf, root: join(home, 'shop'), gitDir: join(home, 'shop/.git') };
+}
+
+describe('a home from before services and remote providers', () => {
+  const FIXTURE = '1-local';
+
+  test('the record describes a local sandbox with an open network', ({ world }) => {
+    const { sandboxOf, root, host } = unpack(world, FIXTURE);
+    const sandbox = sandboxOf('feat/old');
+    expect(description(sandbox, STOPPED)).toMatchObject({
+      id: 'feat-old-6a0ff6ee',
+      repository: root,
+      provider: 'docker',
+      network: 'open',
+      container: 'shop-dev-feat-old-6a0ff6ee',
+      worktree: join(host.stateRoot, 'worktrees/shop/feat-old-6a0ff6ee'),
+      base: 'main',
+      agents: ['claude-code', 'codex'],
+      setup: 'done',
+    });
+    expect(sandbox.record.flags).toMatchObject({ cpu: 1, inheritProxy: false });
+  });
+
+  test('its settings get the defaults of later keys', ({ world }) => {
+    expect(unpack(world, FIXTURE).sandboxOf('feat/old').settings).toMatchObject({
+      verify: ['test -e README.md'],
+      env: ['EDITOR_THEME=dark'],
+      network: { mode: 'open', allow: [] },
+      services: {},
+    });
+  });
+
+  test('the sync state and the seeded refs name their commits', ({ world }) => {
+    const { checkout } = unpack(world, FIXTURE).sandboxOf('feat/old');
+    expect(readSyncState(checkout).agreed).toBe('10fc53ebe00525cf0ff2e0fa49955edd6639a9fe');
+    expect(readSeed(checkout).get('refs/heads/main')).toBe('16b65496c383d0a24b504411a6678fd58fa38650');
+  });
+
+  test('a commit, a side branch and a stash come out of the private repository', async ({ world }) => {
+    const { host, root } = unpack(world, FIXTURE);
+    const options = { cwd: root, env: { HOME: host.home, PATH: `${world.bin}:${pathWith()}` } };
+    const { kept } = await world
+      .json<{ kept: string[] }[]>(['rm', '--force', 'feat/old'], options)
+      .then(([one]) => one);
+    const subjects = await world.git(root, 'log', '--no-walk=unsorted', '--format=%s', 'feat/old', ...kept);
+    expect(subjects.split('\n')).toEqual(['unsynced', 'side', 'WIP on feat/old: 58765ed unsynced']);
+    expect(world.read(root, '.git/config')).not.toContain('includeIf');
+  });
+
+  test('both config files load, and what was approved stays so', ({ world }) => {
+    const { host, root, gitDir } = unpack(world, FIXTURE);
+    const { project, sandbox, warnings, requests } = loadConfig(host, root);
+    expect({ project, warnings }).toEqual({ project: 'shop', warnings: [] });
+    expect(sandbox).toMatchObject({ env: ['EDITOR_THEME=dark'], setup: ['true'], copy: ['.env'] });
+    // That approval names the file by its path, which has changed.
+    expect(pendingRequests(host, gitDir, requests).map(({ key }) => key)).toEqual(['copy..env']);
+  });
+
+  test("the alias file keeps the user's text, and has one block of ours", ({ world }) => {
+    const { text, warnings } = updateAliasFile(unpack(world, FIXTURE).host);
+    expect(warnings).toEqual([]);
+    expect(text).toMatch(/^alias ll='ls -l'\n\n# >>>/);
+    expect(text.match(/^function cy /gm)).toHaveLength(1);
+  });
+
+  test('what was copied, carried and lent is still known to be ours', async ({ world }) => {
+    const { sandboxOf, host } = unpack(world, FIXTURE);
+    const sandbox = sandboxOf('feat/old');
+    expect(copiedFiles(sandbox)).toEqual(['.env']);
+
+    world.write(join(host.home, '.claude/CLAUDE.md'), 'Be thorough.\n');
+    world.write(join(host.home, '.claude/settings.json'), '{"model": "sonnet"}');
+    await agentSettings.refresh(sandbox, 'session', {});
+    const inside = (name: string) => world.read(sandbox.paths.agents, 'claude-code', name);
+    expect(inside('CLAUDE.md')).toBe('Be thorough.\n');
+    expect(JSON.parse(inside('settings.json')).model).toBe('sonnet');
+
+    const [owner] = ownersOf([claudeCode]);
+    expect(new LoginCopy(sandbox.paths, owner).memo.given).toEqual([sha256('made-up-access-token')]);
+  });
+
+  test('a debug record names its container', ({ world }) => {
+    expect(readDebugRecord(unpack(world, FIXTURE).host, 'debug-cf4bcdbc')).toMatchObject({
+      container: 'ai-sandbox-debug-cf4bcdbc',
+      provider: 'docker',
+      removed: false,
+    });
+  });
+
+  test("the image ledger claims the repository's images", ({ world }) => {
+    expect([...claimedImages(unpack(world, FIXTURE).host)]).toEqual(['ai-sandbox:e6d40161715b', 'node:24-trixie-slim']);
+  });
+});
+
+describe('a home with services and remote providers', () => {
+  const FIXTURE = '2-services-and-remotes';
+  const VOLUME = 'db-data-2681a9b6';
+
+  test('the records describe a restricted sandbox with an ended run, and a remote one', ({ world }) => {
+    const { sandboxOf } = unpack(world, FIXTURE);
+    expect(description(sandboxOf('feat/local'), STOPPED)).toMatchObject({
+      network: 'restricted',
+      platform: null,
+      agent: { id: 'codex', state: 'failed', exitCode: 1 },
+    });
+    const remote = sandboxOf('feat/remote');
+    expect(description(remote, STOPPED)).toMatchObject({
+      provider: 'other-docker',
+      platform: 'linux/amd64',
+      worktree: null,
+    });
+    expect(remote.record.place).toEqual({ host: 'unix:///run/other-docker.sock' });
+  });
+
+  test('both config files load, and what was approved stays so', ({ world }) => {
+    const { host, root, gitDir } = unpack(world, FIXTURE);
+    const { sandbox, warnings, requests } = loadConfig(host, root);
+    expect(warnings).toEqual([]);
+    expect(sandbox).toMatchObject({ plugins: ['./other-docker.mjs'], services: { db: { ports: [5432] } } });
+    expect(requests).toHaveLength(1);
+    expect(pendingRequests(host, gitDir, requests)).toEqual([]);
+  });
+
+  test('the list of services leads to the restored volume', ({ world }) => {
+    const sandbox = unpack(world, FIXTURE).sandboxOf('feat/local');
+    const stored = readStored(sandbox);
+    expect(stored).toMatchObject({
+      services: [{ name: 'db', env: { MODE: 'dev' }, healthcheck: { test: ['CMD-SHELL', 'true'] } }, { name: 'cache' }],
+      added: ['cache'],
+      settled: true,
+    });
+    expect(volumeNames(sandbox, stored)).toEqual({ [VOLUME]: `ai-feat-local-b103a781_${VOLUME}_a9b0f3` });
+  });
+
+  test("the gateway's files give its hosts and keys", ({ world }) => {
+    const { allow, models } = rulesOf(unpack(world, FIXTURE).sandboxOf('feat/local'));
+    expect(allow).toEqual(
+      expect.arrayContaining(['api.anthropic.com', 'git.example.com', 'docs.example.com', 'example.com']),
+    );
+    expect(models).toMatchObject([{ id: 'anthropic', keys: [{ key: 'made-up-key' }] }, { id: 'openai' }]);
+  });
+
+  test('a snapshot is found, and matches its checksum', async ({ world }) => {
+    const { context, host } = unpack(world, FIXTURE);
+    // The folder is named after the path at which the repository was.
+    const owner = { project: 'shop', repository: { commonDir: `${WRITTEN_IN}/shop/.git` } };
+    const sha256 = await checksum(join(snapshotFolder(host, owner, 'seeded'), `${VOLUME}.tar`));
+    expect(listSnapshots(context, owner)).toMatchObject([
+      { name: 'seeded', branch: 'feat/local', volumes: [{ name: VOLUME, bytes: 10_240, sha256 }] },
+    ]);
+  });
+
+  test("the mirror's files say what the replica holds", ({ world }) => {
+    const sandbox = unpack(world, FIXTURE).sandboxOf('feat/remote');
+    const files = { source: sandbox.paths.worktree, target: '/workspace', writable: true, kind: 'files' };
+    expect(readLayout(sandbox).folders).toContainEqual(files);
+    expect(new Ledger(ledgerFolder(sandbox), '/workspace').entries.get('far.txt')).toEqual([
+      '2 2089885-1798227127239.9631 1798227127239.9631 1798227127239.9631',
+      '2 2188389 1798227127243.999 33188',
+    ]);
+    expect(lastCopy(sandbox)).toEqual({ at: '2026-12-25T19:32:08.299Z', unread: [] });
+    expect(isSettled(sandbox)).toBe(true);
+  });
+
+  test('each provider finds what it needs to start a container again', ({ world }) => {
+    const { host } = unpack(world, FIXTURE);
+    expect(readSaved(clusterOf(host, {}), 'shop-dev-in-cluster')).toMatchObject({
+      pod: { kind: 'Pod' },
+      secrets: ['shop-dev-in-cluster-01234567'],
+      running: true,
+    });
+    const [allocation] = readAllocations(host);
+    expect(allocation).toMatchObject({ place: { environment: 'main' }, superseded: ['im-older'] });
+    expect(resumePoint(allocation)).toBe('im-newest');
+    expect(vmState(host, 'acme', 'shop-dev-on-vm').read()).toMatchObject({
+      phase: 'stopped',
+      containers: [{ id: 'c0ffee' }],
+    });
+  });
+
+  test('the saved recipe is in force, and the ledger knows what was built', async ({ world }) => {
+    const { context, host } = unpack(world, FIXTURE);
+    expect(await showRecipe(context)).toEqual({
+      source: 'saved',
+      recipe: 'FROM node:24-trixie-slim\nRUN echo hello\n',
+    });
+    expect(builtSignatures(host)).toEqual(['e6d40161715b']);
+    expect(supersededIds(host, 'e6d40161715b')).toEqual([expect.stringMatching(/^sha256:8fe7/)]);
+  });
+});

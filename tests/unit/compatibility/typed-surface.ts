@@ -1,0 +1,73 @@
+// The parts of the public surface that only the compiler knows: what --json prints, and the plugin types.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { type Node, SyntaxKind } from 'typescript/ast';
+import { API, type Project, type Type, TypeFlags } from 'typescript/sync';
+import { PROJECT_ROOT } from '../../support/world.ts';
+
+const COMMANDS = join(PROJECT_ROOT, 'package/lib/commands');
+
+/** A name in the surface, and one thing that it can be. */
+export type Fact = [name: string, value: string];
+
+export function typedSurface(commandsWithJson: readonly string[]): Fact[] {
+  const api = new API({ cwd: PROJECT_ROOT });
+  try {
+    const config = join(PROJECT_ROOT, 'tsconfig.json');
+    const project = api.createSnapshot({ openProjects: [config] }).getConfiguredProject(config);
+    return [...commandsWithJson.flatMap((name) => jsonOf(project, name)), ...pluginTypes(project)];
+  } finally {
+    api.close();
+  }
+}
+
+function jsonOf(project: Project, command: string): Fact[] {
+  const stems = [command.replace(' ', '-'), command.split(' ')[0]];
+  const file = stems.map((stem) => join(COMMANDS, `${stem}.ts`)).find((path) => existsSync(path));
+  const printed = printedTypes(project, project.program.getSourceFile(file), new Set());
+  return printed.flatMap((type) => fieldsOf(project, type, `json ${command} $`));
+}
+
+/** The types of each `data` and of what is stringified, below `node` and in the functions of commands/ that it calls. */
+function printedTypes(project: Project, node: Node, seen: Set<Node>): Type[] {
+  if (seen.has(node)) return [];
+  seen.add(node);
+  const { checker } = project;
+  const types: Type[] = [];
+  if (node.kind === SyntaxKind.ObjectLiteralExpression && node.properties.some(({ name }) => name?.text === 'data'))
+    types.push(checker.getTypeOfSymbol(checker.getPropertyOfType(checker.getTypeAtLocation(node), 'data')));
+  if (node.kind === SyntaxKind.CallExpression) {
+    if (node.expression.name?.text === 'stringify') types.push(checker.getTypeAtLocation(node.arguments[0]));
+    const callee = node.expression.kind === SyntaxKind.Identifier && checker.getResolvedSignature(node)?.declaration;
+    if (callee && dirname(callee.path) === COMMANDS)
+      types.push(...printedTypes(project, callee.resolve(project), seen));
+  }
+  node.forEachChild((child) => void types.push(...printedTypes(project, child, seen)));
+  return types;
+}
+
+function fieldsOf(project: Project, type: Type, path: string): Fact[] {
+  const { checker } = project;
+  if (type.flags & (TypeFlags.Undefined | TypeFlags.Never)) return [];
+  if (type.flags & TypeFlags.BooleanLike) return [[path, 'boolean']];
+  if (type.flags & TypeFlags.Union) return type.getTypes().flatMap((each) => fieldsOf(project, each, path));
+  if (!(type.flags & (TypeFlags.Object | TypeFlags.Intersection))) return [[path, checker.typeToString(type)]];
+  if (checker.isArrayType(type)) return fieldsOf(project, checker.getTypeArguments(type)[0], `${path}[]`);
+  return [
+    ...checker.getIndexInfosOfType(type).flatMap(({ valueType }) => fieldsOf(project, valueType, `${path}.*`)),
+    ...checker
+      .getPropertiesOfType(type)
+      .flatMap((field) => fieldsOf(project, checker.getTypeOfSymbol(field), `${path}.${field.name}`)),
+  ];
+}
+
+/** As they are written, since a plugin both takes and gives them: any change of one needs a look. */
+function pluginTypes({ program }: Project): Fact[] {
+  const file = program.getSourceFile(join(PROJECT_ROOT, 'package/plugin/index.d.ts'));
+  const written = (node: Node) => file.text.slice(node.getStart(), node.end).replace(/\s+/g, ' ').replace(/;$/, '');
+  return file.statements.flatMap((statement): Fact[] => {
+    const name = `type ${statement.name.text}`;
+    if (statement.kind !== SyntaxKind.InterfaceDeclaration) return [[name, written(statement)]];
+    return [...statement.members].map((member) => [`${name}.${member.name.text}`, written(member)]);
+  });
+}
