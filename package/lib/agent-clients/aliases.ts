@@ -1,8 +1,9 @@
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { hasCode, SandboxError } from '../host/errors.ts';
-import { lstat, realPath, unlessMissing, writeAtomic } from '../host/files.ts';
+import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
+import { lstat, realPath, writeAtomic } from '../host/files.ts';
 import type { Host } from '../host/paths.ts';
+import { decodeLoosely, encodingOf, readSmallFile, withLineFeeds } from '../host/text-file.ts';
 import { sha256 } from '../host/text.ts';
 import { renderAliasBlock, replaceBlocks } from './alias-block.ts';
 import { legacyKind } from './legacy-aliases.ts';
@@ -12,7 +13,7 @@ export { renderAliasBlock };
 
 export interface AliasFile {
   path: string;
-  /** The user's text and the current block, even if the file could not be written. */
+  /** The user's text and the current block, as a shell needs them, even if the file could not be written. */
   text: string;
   changed: boolean;
   warnings: string[];
@@ -24,11 +25,13 @@ export const aliasFilePath = (host: Host): string => join(host.stateRoot, 'alias
 export function updateAliasFile(host: Host): AliasFile {
   const path = aliasFilePath(host);
   const original = readAliasFile(path);
-  // latin1 maps bytes to characters one to one, so the user's text survives in any encoding.
-  const oldText = original.toString('latin1');
+  // No shell reads UTF-16 or a byte order mark.
+  const bytes = encodingOf(original) === 'utf-8' ? original : Buffer.from(decodeLoosely(original));
+  // latin1 maps bytes to characters one to one, so the user's text survives in any other encoding.
+  const oldText = bytes.toString('latin1').replace(/^\xef\xbb\xbf/, '');
   const legacy = legacyKind(oldText, AGENTS);
   const content = Buffer.from(replaceBlocks(legacy ? '' : oldText, renderAliasBlock(AGENTS)), 'latin1');
-  const file: AliasFile = { path, text: content.toString(), changed: false, warnings: [] };
+  const file: AliasFile = { path, text: withLineFeeds(content.toString()), changed: false, warnings: [] };
   if (content.equals(original)) return file;
   try {
     const warnings = legacy === 'customised' ? [backUp(path, original)] : [];
@@ -44,10 +47,11 @@ export function updateAliasFile(host: Host): AliasFile {
 
 function readAliasFile(path: string): Buffer {
   try {
-    return unlessMissing(() => readFileSync(path)) ?? Buffer.alloc(0);
+    return readSmallFile(path) ?? Buffer.alloc(0);
   } catch (cause) {
     throw new SandboxError('ALIASES_UNREADABLE', `Cannot read the alias file ${path}.`, {
-      next: 'Make it a file that you can read, or move it away.',
+      detail: messageOf(cause),
+      next: 'Make it a small file that you can read, or move it away.',
       cause,
     });
   }

@@ -1,8 +1,8 @@
-import { SandboxError } from '../host/errors.ts';
+import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { sha256 } from '../host/text.ts';
 import type { CarriedSettings } from './adapter.ts';
-import { isTable, type Table } from './seed.ts';
+import { isTable, parseSettings, type Table } from './seed.ts';
 
 type KeyPath = string[];
 
@@ -79,15 +79,12 @@ function parseOrEmpty(settings: CarriedSettings, text: string): Table {
 }
 
 function parse({ format }: CarriedSettings, text: string, whose: string): Table {
-  const malformed = (cause?: unknown) => new SandboxError('MALFORMED', `${whose} is malformed.`, { cause });
-  let content: unknown;
   try {
-    content = text.trim() ? format.parse(text.replace(/^\ufeff/, '')) : {};
+    return parseSettings(format, text.replace(/^\ufeff/, ''));
   } catch (cause) {
-    throw malformed(cause);
+    if (hasCode(cause, 'TOO_LARGE')) throw new SandboxError('TOO_LARGE', `${whose} ${messageOf(cause)}`);
+    throw new SandboxError('MALFORMED', `${whose} is malformed.`, { cause });
   }
-  if (!isTable(content)) throw malformed();
-  return content;
 }
 
 /** The paths that are there and fit the pattern, in which a key may hold one `*` for any text. */
@@ -117,7 +114,7 @@ function setAt(table: Table, [key = '', ...rest]: KeyPath, value: unknown): void
   if (!isTable(inner)) return;
   setAt(inner, rest, value);
   // An agent may refuse a provider's table with nothing in it.
-  if (Object.keys(inner).length === 0) delete table[key];
+  if (value === undefined && Object.keys(inner).length === 0) delete table[key];
 }
 
 const digestOf = (value: unknown): string | undefined =>

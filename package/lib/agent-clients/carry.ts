@@ -5,6 +5,7 @@ import type { HostileFolder } from '../host/hostile.ts';
 import { filesBelow, look, MAX_FILE_BYTES, unlessUnreadable, UNREADABLE, type Source } from '../host/linked-files.ts';
 import type { Host } from '../host/paths.ts';
 import { crossed, follow } from '../host/route.ts';
+import { decodeLoosely, withLineFeeds } from '../host/text-file.ts';
 import { sha256 } from '../host/text.ts';
 import type { AgentAdapter, CarriedSettings } from './adapter.ts';
 import { allowedKeys, carryKeys, hostOnlyKeys, type Rewrite, type Setting } from './carry-keys.ts';
@@ -53,12 +54,13 @@ export function carrySettings(
     guarded(path, () => carryFile(home, path, sources.get(path), carried.files));
   }
   for (const settings of agent.carry.settings) {
-    const { name, place, stamp, read } = settingsSource(host, agent, settings);
+    const { name, place, stamp, isTooLarge, read } = settingsSource(host, agent, settings);
     const last = (carried.keys[`${name} ${settings.to}`] ??= { stamp: '', digests: {} });
     const wanted = `${stamp}${rewrite?.stamp ?? ''}`;
     if (wanted === last.stamp) continue;
     guarded(place, () => {
       if (stamp && liesIn(place, writable)) throw new SandboxError('UNSAFE_PATH', 'It lies where a sandbox can write.');
+      if (isTooLarge) throw new SandboxError('TOO_LARGE', 'It is larger than the limit of 16 MiB.');
       carryKeys(settings, read(), home, last.digests, rewrite);
       last.stamp = wanted;
     });
@@ -103,14 +105,16 @@ function liesIn(place: string, folders: readonly string[]): boolean {
 function settingsSource(host: Host, agent: AgentAdapter, { from }: CarriedSettings) {
   const file = (name: string, place: string) => {
     const stats = look(place);
-    const stamp = stats?.isFile() && stats.size <= MAX_FILE_BYTES ? stampOf(stats) : '';
-    return { name, place, stamp, read: () => stamp && readFileSync(place, 'utf8') };
+    const stamp = stats?.isFile() ? stampOf(stats) : '';
+    const isTooLarge = (stats?.size ?? 0) > MAX_FILE_BYTES;
+    const read = () => (stamp && !isTooLarge ? withLineFeeds(decodeLoosely(readFileSync(place))) : '');
+    return { name, place, stamp, isTooLarge, read };
   };
   if (typeof from === 'string') return file(from, hostPath(host, agent, from));
   const { variable, holds } = from;
   const value = host.env[variable] ?? '';
   if (value && holds === 'path') return file(variable, value);
-  return { name: variable, place: variable, stamp: value && sha256(value), read: () => value };
+  return { name: variable, place: variable, stamp: value && sha256(value), isTooLarge: false, read: () => value };
 }
 
 function carryFile(home: HostileFolder, path: string, source: Source | undefined, carried: Carried['files']): void {

@@ -1,8 +1,14 @@
 import { join } from 'node:path';
-import { parse, type ParseError } from 'jsonc-parser';
+import { parse, visit } from 'jsonc-parser';
+import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { sha256 } from '../host/text.ts';
 import type { HookResult } from './adapter.ts';
+
+/** A parser takes memory for each value, and each but the first brings one of these marks. */
+const VALUE_MARK = /[,.=[{]/g;
+const MAX_MARKS = 250_000;
+const MAX_DEPTH = 32;
 
 export type Table = Record<string, unknown>;
 
@@ -33,12 +39,30 @@ export const JSON_FORMAT: SettingsFormat = {
 export const JSONC_FORMAT: SettingsFormat = {
   ...JSON_FORMAT,
   parse(text) {
-    const errors: ParseError[] = [];
-    const settings: unknown = parse(text, errors, { allowTrailingComma: true, allowEmptyContent: true });
-    if (errors.length > 0) throw new SyntaxError('Expected JSON, with or without comments.');
+    const syntax = { allowTrailingComma: true, allowEmptyContent: true };
+    const onError = () => {
+      throw new SyntaxError('Expected JSON, with or without comments.');
+    };
+    // Left to itself, `parse` goes on after an error, and keeps a list of them all.
+    visit(text, { onError }, syntax);
+    const settings: unknown = parse(text, [], syntax);
     return settings === undefined ? {} : settings;
   },
 };
+
+/** Throws TOO_LARGE, with the end of a sentence about the file, or any other error if it is malformed. */
+export function parseSettings(format: SettingsFormat, text: string): Table {
+  if (text.length > MAX_MARKS && text.split(VALUE_MARK, MAX_MARKS + 1).length > MAX_MARKS)
+    throw new SandboxError('TOO_LARGE', `holds more than the limit of ${MAX_MARKS} values.`);
+  const settings = text.trim() ? asTable(format.parse(text)) : {};
+  if (isDeeperThan(MAX_DEPTH, settings))
+    throw new SandboxError('TOO_LARGE', `is nested deeper than the limit of ${MAX_DEPTH} levels.`);
+  return settings;
+}
+
+const isDeeperThan = (levels: number, value: unknown): boolean =>
+  (Array.isArray(value) || isTable(value)) &&
+  (levels === 0 || Object.values(value).some((inner) => isDeeperThan(levels - 1, inner)));
 
 /** Merges each seed into its file. A file that already has it is not written, since the agent may be using it. */
 export function plantSeeds(seeds: readonly Seed[], context: SeedContext): HookResult {
@@ -63,13 +87,14 @@ function asTable(value: unknown): Table {
   return value;
 }
 
-/** Returns a notice if the file had to be replaced. */
+/** Returns a notice if the file had to be replaced, or left as it is. */
 function plant(seed: Seed, { home, env }: SeedContext): string | undefined {
   const original = home.read(seed.file) ?? Buffer.alloc(0);
   let merged: string | undefined;
   try {
     merged = merge(seed, new TextDecoder('utf-8', { fatal: true }).decode(original), env);
-  } catch {
+  } catch (error) {
+    if (hasCode(error, 'TOO_LARGE')) return `${join(home.root, seed.file)} was left as it is: it ${messageOf(error)}`;
     const backup = `${seed.file}.bak-${sha256(original).slice(0, 8)}`;
     home.write(backup, original);
     home.write(seed.file, merge(seed, '', env) ?? '');
@@ -81,7 +106,7 @@ function plant(seed: Seed, { home, env }: SeedContext): string | undefined {
 
 /** The file's new text, or undefined if the seed changes nothing. Throws if the text is malformed. */
 function merge(seed: Seed, text: string, env: SeedContext['env']): string | undefined {
-  const settings = text.trim() ? asTable(seed.format.parse(text)) : {};
+  const settings = parseSettings(seed.format, text);
   const before = seed.format.stringify(settings);
   seed.apply(settings, env);
   const after = seed.format.stringify(settings);

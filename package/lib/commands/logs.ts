@@ -1,3 +1,4 @@
+import { Tail } from '../host/tail.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { followRun, outputCopier, requireRun, type Sink } from '../sandbox/runs/follow.ts';
 import { statusOf } from '../sandbox/runs/status.ts';
@@ -6,14 +7,16 @@ import type { Command } from './command.ts';
 /** JSON is one value, so it holds only the end of a long log. */
 const MAX_JSON_CHARACTERS = 8 * 1024 * 1024;
 
+const newTail = () => new Tail<string>(MAX_JSON_CHARACTERS, ({ length }) => length);
+const textOf = ({ pieces }: Tail<string>) => pieces.join('').slice(-MAX_JSON_CHARACTERS);
+
 export const run: Command = async (input, context) => {
   const sandbox = await findSandbox(context, input.args[0]);
-  const gathered = { stdout: '', stderr: '' };
-  const gather: Sink = async (stream, text) =>
-    void (gathered[stream] = (gathered[stream] + text).slice(-MAX_JSON_CHARACTERS));
+  const tails = { stdout: newTail(), stderr: newTail() };
+  const gather: Sink = async (stream, text) => tails[stream].add(text);
   const sink = input.has('json') ? gather : context.output;
   const latest = input.has('follow') ? await followRun(sandbox, context.signal, sink) : await requireRun(sandbox);
   if (!input.has('follow')) await outputCopier(sandbox, sink)(latest, true);
   const { branch, id } = sandbox.record;
-  return { data: { branch, id, agent: statusOf(latest), ...gathered } };
+  return { data: { branch, id, agent: statusOf(latest), stdout: textOf(tails.stdout), stderr: textOf(tails.stderr) } };
 };

@@ -36,6 +36,7 @@ export function resolveEnv(
 
 function maskSecrets(name: string, value: string): void {
   const secrets = isSecretName(name) ? [value] : [];
-  if (/:\/\/[^/@]*:.*@/.test(value)) secrets.push(...credentialSpellings(value));
+  const [, afterUser = ''] = /:\/\/[^/@:]*:(.*)/s.exec(value) ?? [];
+  if (/^.*@/.test(afterUser)) secrets.push(...credentialSpellings(value));
   for (const secret of secrets) if (secret.length >= MIN_SECRET_LENGTH) registerSecret(secret);
 }

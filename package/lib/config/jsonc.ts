@@ -1,9 +1,12 @@
-import { getNodeValue, type JSONPath, parseTree, printParseErrorCode, visit } from 'jsonc-parser';
+import { printParseErrorCode, visit } from 'jsonc-parser';
 import { printable } from '../host/text.ts';
 import { invalidConfig, keyPath } from './errors.ts';
 
 const MAX_DEPTH = 64;
+const MAX_VALUES = 50_000;
 const SYNTAX = { allowTrailingComma: true, allowEmptyContent: true };
+
+type Container = unknown[] | Record<string, unknown>;
 
 // The offending text is never quoted: it may be a secret.
 const PROBLEMS: Record<ReturnType<typeof printParseErrorCode>, string> = {
@@ -33,33 +36,39 @@ const PROBLEMS: Record<ReturnType<typeof printParseErrorCode>, string> = {
 export function parseJsonc(text: string, file: string, ownKeys: readonly string[]): unknown {
   const refuse = (line: number, column: number, problem: string) =>
     invalidConfig(`${file}:${line + 1}:${column + 1}`, `${problem}.`);
-  const keysByLevel: Set<string>[] = [];
-  const open = (_offset: number, _length: number, line: number, column: number) => {
-    if (keysByLevel.push(new Set()) > MAX_DEPTH) throw refuse(line, column, `nested deeper than ${MAX_DEPTH} levels`);
+  const top: unknown[] = [];
+  const parents: Container[] = [];
+  let [key, count] = ['', 0];
+  const add = (value: unknown, line: number, column: number) => {
+    if (++count > MAX_VALUES) throw refuse(line, column, `the file holds more than ${MAX_VALUES} values`);
+    const parent = parents.at(-1) ?? top;
+    if (Array.isArray(parent)) parent.push(value);
+    else parent[key] = value;
   };
-  const close = () => void keysByLevel.pop();
-  const noteKey = (key: string, line: number, column: number, parents: JSONPath) => {
-    const keys = keysByLevel.at(-1);
-    if (keys?.has(key) && ownKeys.includes(String(parents[0] ?? key))) {
-      throw refuse(line, column, `${printable(keyPath([...parents, key]))} is set twice`);
-    }
-    keys?.add(key);
+  const open = (container: Container, line: number, column: number) => {
+    add(container, line, column);
+    if (parents.push(container) > MAX_DEPTH) throw refuse(line, column, `nested deeper than ${MAX_DEPTH} levels`);
   };
+  const close = () => void parents.pop();
   visit(
     text,
     {
-      onObjectBegin: open,
-      onArrayBegin: open,
+      // With no prototype, a key named __proto__ cannot smuggle settings in.
+      onObjectBegin: (_offset, _length, line, column) => open(Object.create(null) as Container, line, column),
+      onArrayBegin: (_offset, _length, line, column) => open([], line, column),
       onObjectEnd: close,
       onArrayEnd: close,
-      onObjectProperty: (key, _offset, _length, line, column, parents) => noteKey(key, line, column, parents()),
+      onLiteralValue: (value, _offset, _length, line, column) => add(value, line, column),
+      onObjectProperty(name, _offset, _length, line, column, path) {
+        key = name;
+        if (Object.hasOwn(parents.at(-1) ?? {}, key) && ownKeys.includes(String(path()[0] ?? key)))
+          throw refuse(line, column, `${printable(keyPath([...path(), key]))} is set twice`);
+      },
       onError(code, _offset, _length, line, column) {
         throw refuse(line, column, PROBLEMS[printParseErrorCode(code)]);
       },
     },
     SYNTAX,
   );
-  const tree = parseTree(text, [], SYNTAX);
-  // Unlike parse(), this makes objects with no prototype, so a key named __proto__ cannot smuggle settings in.
-  return tree && getNodeValue(tree);
+  return top[0];
 }

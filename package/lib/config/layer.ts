@@ -1,10 +1,10 @@
 import * as v from 'valibot';
 import { redact } from '../host/redact.ts';
+import { decodeText, readSmallFile } from '../host/text-file.ts';
 import { closest, printable } from '../host/text.ts';
 import { invalidConfig, keyPath } from './errors.ts';
 import { isObject } from './fields.ts';
 import { parseJsonc } from './jsonc.ts';
-import { decodeText, readSmallFile } from './read.ts';
 import { kubernetesSchema, modalSchema, sshSchema } from './remote.ts';
 import { configSchema, networkSchema, sandboxSchema, type AgentClients, type SandboxSettings } from './schema.ts';
 import { healthcheckSchema, mcpSchema, serviceSchema } from './services.ts';

@@ -3,12 +3,12 @@ import { composeFiles } from '../host/compose-files.ts';
 import { realPath } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
 import { redact } from '../host/redact.ts';
+import { readSmallFile } from '../host/text-file.ts';
 import { printable, sha256 } from '../host/text.ts';
 import type { CustomTool } from './custom-tools.ts';
 import { riskOf } from './env-risk.ts';
 import { isSecretName, lastOfEachName, splitEntry } from './env.ts';
 import { NETWORK_MODES } from './network-modes.ts';
-import { readSmallFile } from './read.ts';
 import { LOGIN_MODES, type SandboxSettings } from './schema.ts';
 
 /** Something in a repository's config that needs the user's approval. */

@@ -1,24 +1,33 @@
 import { SandboxError } from '../host/errors.ts';
 import { HostileFolder } from '../host/hostile.ts';
+import { decodeLoosely } from '../host/text-file.ts';
 
 // agent-infra's task files. Sandboxes can edit them, so they are read as data from a hostile folder.
 
+const MAX_BYTES = 4 * 1024 * 1024;
+const MAX_IDS_BYTES = 1024 * 1024;
 const TASK_ID = /^TASK-\d{8}-\d{6}$/;
 const STATES = ['active', 'completed', 'blocked', 'archive'];
-const BRANCH_LINES = [/^branch:[ \t]*(\S.*?)\s*$/m, /^- \*\*(?:Branch|分支)\*\*[：:][ \t]*(\S.*?)\s*$/m];
+const BRANCH_LINES = [/^branch:[ \t]*(\S.*)/m, /^- \*\*(?:Branch|分支)\*\*[：:][ \t]*(\S.*)/m];
 
 const workspace = (repoRoot: string) => new HostileFolder(repoRoot).below('.agents/workspace');
 
-function branchIn(taskFile: string): string | undefined {
-  const text = taskFile.replace(/^\ufeff/, '');
-  return BRANCH_LINES.map((pattern) => pattern.exec(text)?.[1]?.replace(/^(["'`])(.*)\1$/, '$2')).find(Boolean);
+function readTaskFile(folder: HostileFolder, path: string, limit = MAX_BYTES): string | undefined {
+  const bytes = folder.read(path, limit);
+  return bytes && decodeLoosely(bytes);
 }
+
+/** Without the quotes around it, or a comment after it. */
+const bare = (value: string) => (value.split(/\s#/, 1)[0] ?? '').trimEnd().replace(/^(["'`])(.*)\1$/, '$2');
+
+const branchIn = (taskFile: string): string | undefined =>
+  BRANCH_LINES.map((pattern) => bare(pattern.exec(taskFile)?.[1] ?? '')).find(Boolean);
 
 /** The task that `ref` names by its id or short id, with its branch. Digits that are no short id name none. */
 export function resolveTask(repoRoot: string, ref: string): { task: string; branch: string } | undefined {
   const task = /^\d+$/.test(ref) ? taskOfShortId(repoRoot, ref) : ref;
   if (task === undefined || !TASK_ID.test(task)) return undefined;
-  const text = STATES.map((state) => workspace(repoRoot).readText(`${state}/${task}/task.md`)).find(
+  const text = STATES.map((state) => readTaskFile(workspace(repoRoot), `${state}/${task}/task.md`)).find(
     (found) => found !== undefined,
   );
   const branch = text && branchIn(text);
@@ -36,7 +45,7 @@ function taskOfShortId(repoRoot: string, digits: string): string | undefined {
   const path = 'active/.short-ids.json';
   let ids: unknown;
   try {
-    ids = (JSON.parse(workspace(repoRoot).readText(path)?.trim() || '{}') as { ids?: unknown }).ids;
+    ids = (JSON.parse(readTaskFile(workspace(repoRoot), path, MAX_IDS_BYTES)?.trim() || '{}') as { ids?: unknown }).ids;
   } catch (cause) {
     throw new SandboxError('UNKNOWN_TASK', `Cannot tell what ${digits} means: .agents/workspace/${path} is damaged.`, {
       next: `Name the branch instead. For a branch called ${digits}, write refs/heads/${digits}.`,
@@ -52,7 +61,7 @@ export function activeTasks(repoRoot: string): Map<string, string> {
   const active = workspace(repoRoot).below('active');
   return new Map(
     active.list().flatMap(({ name }) => {
-      const branch = TASK_ID.test(name) && branchIn(active.readText(`${name}/task.md`) ?? '');
+      const branch = TASK_ID.test(name) && branchIn(readTaskFile(active, `${name}/task.md`) ?? '');
       return branch ? [[branch, name] as const] : [];
     }),
   );

@@ -1,7 +1,7 @@
 import { join, resolve } from 'node:path';
-import { readText } from '../host/files.ts';
 import { INSIDE, type Host } from '../host/paths.ts';
 import { redact } from '../host/redact.ts';
+import { readIfPossible } from '../host/text-file.ts';
 import { settingOf, type Setting } from './command.ts';
 import { signingInside } from './signing/settings.ts';
 
@@ -55,8 +55,8 @@ export function sanitizedGitconfig(host: Host, repoRoot: string, settings: reado
   for (const { key, fallback, name } of CARRIED_FILES) {
     const path =
       settingOf(settings, key)?.replace(/^~(?=\/)/, () => host.home) ?? (fallback && join(defaults, fallback));
-    const content = path ? readText(resolve(repoRoot, path)) : undefined;
-    if (content === undefined) continue;
+    const content = path && readIfPossible(resolve(repoRoot, path));
+    if (!content) continue;
     files[name] = content;
     kept.push([key, `${INSIDE.host}/${name}`]);
   }

@@ -17,7 +17,7 @@ export function shareHistoryLimit(checkout: Checkout): void {
   const gitDir = new HostileFolder(checkout.privateDir);
   const current = hostList(checkout);
   const shared = new Set(nonEmptyLines(readText(sharedPath(checkout)) ?? ''));
-  const own = nonEmptyLines(gitDir.readText('shallow') ?? '').filter((id) => !shared.has(id));
+  const own = (gitDir.readText('shallow')?.match(/^[0-9a-f]{40,64}$/gm) ?? []).filter((id) => !shared.has(id));
   const cuts = [...new Set([...own, ...nonEmptyLines(current)])];
   if (cuts.length > 0) gitDir.write('shallow', `${cuts.join('\n')}\n`, 0o644);
   else gitDir.unlink('shallow');

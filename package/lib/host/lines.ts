@@ -9,11 +9,14 @@ const MAX_LINE_LENGTH = 16_384;
  */
 export function redactedLines(onLine: (line: string) => void) {
   const decoder = new StringDecoder();
-  let pending = '';
+  let [pending, afterReturn] = ['', false];
   const emit = (line: string) => onLine(line.length > MAX_LINE_LENGTH ? '(a very long line)' : redact(line));
   return {
     write(chunk: Uint8Array): void {
-      const lines = (pending + decoder.write(chunk)).split(/\r\n|\n|\r/);
+      const text = decoder.write(chunk);
+      if (!text) return;
+      const lines = (pending + (afterReturn ? text.replace(/^\n/, '') : text)).split(/\r\n|\n|\r/);
+      afterReturn = text.endsWith('\r');
       pending = (lines.pop() ?? '').slice(0, MAX_LINE_LENGTH + 1);
       for (const line of lines) emit(line);
     },

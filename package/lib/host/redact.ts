@@ -1,11 +1,12 @@
 const MASK = '[REDACTED]';
 /** Masking anything shorter would shred ordinary output, and give the value away by its context. */
 const MIN_SECRET_LENGTH = 4;
+const MIN_LINE_LENGTH = 8;
 const WELL_KNOWN_SECRETS = [
   /\bsk-ant-[\w-]{8,}/g,
   /\b(?:gh[psoru]_|github_pat_)\w{16,}/g,
   /(?<=\bBearer )[\w.~+/=-]{8,}/g,
-  /(?<=:\/\/[^\s/:@]{0,256}:)[^\s/@]+(?=@)/g,
+  /(?<=:\/\/[^\s/:@]{0,256}:)[^\s/]+(?=@)/g,
 ];
 
 const masks = new Map<string, string>();
@@ -13,6 +14,9 @@ const masks = new Map<string, string>();
 /** Masks `value` in everything that this process prints from now on. */
 export function registerSecret(value: string, mask = MASK): void {
   if (value.length >= MIN_SECRET_LENGTH && !masks.has(value)) masks.set(value, mask);
+  // Output is masked line by line, where a secret of several lines, such as a private key, is never whole.
+  for (const line of value.split(/[\r\n]/).map((each) => each.trim()))
+    if (line.length >= MIN_LINE_LENGTH && !masks.has(line)) masks.set(line, mask);
 }
 
 /** Every spelling under which a program may print the credentials of `url`. */
@@ -32,12 +36,20 @@ function percentDecode(text: string): string {
   return text.replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll('%', ''), 'hex').toString());
 }
 
-export function redact(text: string): string {
-  const masked = masks.size === 0 ? text : text.replace(knownSecrets(), (value) => masks.get(value) ?? MASK);
-  return WELL_KNOWN_SECRETS.reduce((result, pattern) => result.replace(pattern, MASK), masked);
-}
+export const redact = (text: string): string =>
+  WELL_KNOWN_SECRETS.reduce((result, pattern) => result.replace(pattern, MASK), withoutKnownSecrets(text));
 
-function knownSecrets(): RegExp {
-  const longestFirst = [...masks.keys()].toSorted((a, b) => b.length - a.length);
-  return new RegExp(longestFirst.map((value) => value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+/** Secrets that overlap go under one mask. A regular expression could do neither that, nor hold a long secret. */
+function withoutKnownSecrets(text: string): string {
+  const found: { start: number; end: number; mask: string }[] = [];
+  for (const [value, mask] of masks) {
+    for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length))
+      found.push({ start, end: start + value.length, mask });
+  }
+  let [result, done] = ['', 0];
+  for (const { start, end, mask } of found.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    if (start >= done) result += text.slice(done, start) + mask;
+    done = Math.max(done, end);
+  }
+  return result + text.slice(done);
 }

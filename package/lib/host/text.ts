@@ -17,8 +17,12 @@ export const shellWord = (word: string): string =>
 
 export const shellWords = (words: readonly string[]): string => words.map(shellWord).join(' ');
 
+/** Comparing two words takes the product of their lengths. */
+const MAX_TYPED_LENGTH = 256;
+
 /** The candidate that `typed` is probably a misspelling of. */
 export function closest(typed: string, candidates: Iterable<string>): string | undefined {
+  if (typed.length > MAX_TYPED_LENGTH) return undefined;
   let best: string | undefined;
   let bestDistance = typed.length < 4 ? 2 : Math.max(3, Math.floor(typed.length / 3) + 1);
   for (const candidate of candidates) {

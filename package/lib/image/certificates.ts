@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { listFolder, lstat } from '../host/files.ts';
-import { readIfPossible } from './host-file.ts';
+import { readIfPossible } from '../host/text-file.ts';
 
 interface TrustStore {
   /** Where an administrator adds authorities. */

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { SandboxError } from '../host/errors.ts';
 import { lstat, realPath } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
+import { decodeLoosely, encodingOf, readSmallFile } from '../host/text-file.ts';
 import { printable, sha256 } from '../host/text.ts';
 import { baseImages, copiedPaths } from './dockerfile.ts';
 import type { ImageTool, ImageUser, Recipe } from './recipe.ts';
@@ -20,8 +21,7 @@ const MAX_HASHED_BYTES = 1024 * 1024;
 /** The recipe for the repository's own Dockerfile, with the build arguments that agent-infra gives one. */
 export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput): Recipe {
   const folder = realPath(repoRoot) ?? repoRoot;
-  const dockerfilePath = locate(folder, dockerfile);
-  const text = readFileSync(dockerfilePath, 'utf8');
+  const { dockerfilePath, text } = readDockerfile(folder, dockerfile);
   const commands = (type: string) => tools.flatMap(({ install }) => (install.type === type ? [install.cmd] : []));
   const script = commands('shell').join('\n');
   return {
@@ -38,17 +38,20 @@ export function customRecipe({ repoRoot, dockerfile, ids, tools }: CustomInput):
   };
 }
 
-function locate(folder: string, dockerfile: string): string {
-  const refusal = (fault: string) =>
-    new SandboxError('INVALID_DOCKERFILE', `sandbox.dockerfile "${printable(dockerfile)}" ${fault}.`, {
-      next: `Set sandbox.dockerfile to the path of a file below ${folder}, or remove the setting.`,
-    });
+function readDockerfile(folder: string, dockerfile: string): { dockerfilePath: string; text: string } {
+  const refusal = (
+    fault: string,
+    next = `Set sandbox.dockerfile to the path of a file below ${folder}, or remove the setting.`,
+  ) => new SandboxError('INVALID_DOCKERFILE', `sandbox.dockerfile "${printable(dockerfile)}" ${fault}.`, { next });
   const named = resolve(folder, dockerfile);
   const path = realPath(named);
   if (!isWithin(folder, path ?? named)) throw refusal('is outside the repository');
   if (!path) throw refusal('does not exist');
   if (!lstat(path)?.isFile()) throw refusal('is not a file');
-  return path;
+  const bytes = readSmallFile(path) ?? Buffer.alloc(0);
+  // The builder reads the file itself.
+  if (encodingOf(bytes) !== 'utf-8') throw refusal('is in UTF-16, which no builder reads', 'Save it as UTF-8.');
+  return { dockerfilePath: path, text: decodeLoosely(bytes) };
 }
 
 function hashFiles(folder: string, names: string[]): Record<string, string> {

@@ -1,8 +1,7 @@
 import { join } from 'node:path';
-import intersects from 'semver/ranges/intersects.js';
-import validRange from 'semver/ranges/valid.js';
+import { allowsMajor, isRange } from '../host/node-range.ts';
+import { readIfPossible } from '../host/text-file.ts';
 import { printable } from '../host/text.ts';
-import { readIfPossible } from './host-file.ts';
 import { type RuntimeName, RUNTIMES } from './runtimes.ts';
 
 const NODE_RUNTIMES = ['node24', 'node22', 'node20'] as const;
@@ -10,8 +9,8 @@ const NODE_RUNTIMES = ['node24', 'node22', 'node20'] as const;
 /** Warns when the Node on PATH cannot be one that the repository's package.json asks for. */
 export function enginesWarnings(repoRoot: string, onPath: RuntimeName): string[] {
   const range = wantedNode(readIfPossible(join(repoRoot, 'package.json')));
-  if (range === undefined || !validRange(range)) return [];
-  const fits = (name: RuntimeName) => intersects(range, `${RUNTIMES[name].major}.x`);
+  if (range === undefined || !isRange(range)) return [];
+  const fits = (name: RuntimeName) => allowsMajor(range, RUNTIMES[name].major);
   if (fits(onPath)) return [];
   const better = NODE_RUNTIMES.find(fits);
   const next = better

@@ -1,9 +1,9 @@
 import { SandboxError } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
+import { readIfPossible } from '../host/text-file.ts';
 import { printable, sha256, shellWords } from '../host/text.ts';
 import { type AptMirror, isDefaultMirror, sourceLines } from './apt-sources.ts';
 import { extraCertificates, SYSTEM_BUNDLE } from './certificates.ts';
-import { readIfPossible } from './host-file.ts';
 import { readNpmSettings } from './npm-settings.ts';
 import type { ImageTool, ImageUser, Recipe } from './recipe.ts';
 import { checkImageReference } from './reference.ts';

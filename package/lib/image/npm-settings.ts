@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import type { Host } from '../host/paths.ts';
 import { registerSecret } from '../host/redact.ts';
-import { readIfPossible } from './host-file.ts';
+import { readIfPossible } from '../host/text-file.ts';
 
 export interface NpmSettings {
   /** The registry settings alone, without credentials, as the text of an npmrc. Empty when there are none. */

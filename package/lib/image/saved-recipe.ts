@@ -1,14 +1,22 @@
+import { isUtf8 } from 'node:buffer';
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstat, readText, writeAtomic } from '../host/files.ts';
+import { lstat, writeAtomic } from '../host/files.ts';
 import type { Host } from '../host/paths.ts';
+import { decodeText, encodingOf, readSmallFile, withLineFeeds } from '../host/text-file.ts';
 
 // The user's own recipe, for all of their projects.
 
 export const savedRecipePath = (host: Host): string => join(host.stateRoot, 'recipe.Dockerfile');
 
-/** Exactly as it was saved. */
-export const readSavedRecipe = (host: Host): string | undefined => readText(savedRecipePath(host));
+/** UTF-8 stays exactly as it is, with its byte order mark. PowerShell redirects into UTF-16, which no builder reads. */
+export const decodeRecipe = (bytes: Buffer, source: string): string =>
+  encodingOf(bytes) === 'utf-8' && isUtf8(bytes) ? bytes.toString() : decodeText(bytes, source);
+
+export function readSavedRecipe(host: Host): string | undefined {
+  const bytes = readSmallFile(savedRecipePath(host));
+  return bytes && decodeRecipe(bytes, savedRecipePath(host));
+}
 
 export const saveRecipe = (host: Host, recipe: string): void => writeAtomic(savedRecipePath(host), recipe);
 
@@ -20,4 +28,4 @@ export function forgetRecipe(host: Host): boolean {
 }
 
 /** As it is checked and built: a shell would take the carriage returns of a here-document for text. */
-export const plainRecipe = (recipe: string): string => recipe.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+export const plainRecipe = (recipe: string): string => withLineFeeds(recipe.replace(/^\ufeff/, ''));

@@ -1,7 +1,18 @@
-import { readdirSync, readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import {
+  accessSync,
+  chmodSync,
+  constants,
+  copyFileSync,
+  readdirSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+} from 'node:fs';
+import { dirname, join, posix } from 'node:path';
+import { sha256OfFile } from '../host/chunks.ts';
 import { hasCode } from '../host/errors.ts';
-import { listFolder, lstat, makeFolder, realPath, writeAtomic } from '../host/files.ts';
+import { listFolder, lstat, makeFolder, randomToken, realPath } from '../host/files.ts';
 import { isWithin } from '../host/paths.ts';
 import { crossed, follow } from '../host/route.ts';
 
@@ -21,7 +32,7 @@ export interface SnapshotRequest {
 }
 
 interface Dotfile {
-  content: Buffer;
+  real: string;
   mode: number;
 }
 
@@ -42,11 +53,16 @@ export function takeSnapshot(request: SnapshotRequest): { files: string[]; skipp
   };
   makeFolder(request.target);
   dropStale('');
-  for (const [path, { content, mode }] of files) {
+  for (const [path, { real, mode }] of files) {
     const copy = join(request.target, path);
     const old = lstat(copy);
-    const isCurrent = old && (old.mode & 0o100) === (mode & 0o100) && readFileSync(copy).equals(content);
-    if (!isCurrent) writeAtomic(copy, content, mode);
+    const isCurrent = old && (old.mode & 0o100) === (mode & 0o100) && sha256OfFile(copy) === sha256OfFile(real);
+    if (isCurrent) continue;
+    // One that a kill leaves behind is stale the next time.
+    const draft = join(makeFolder(dirname(copy)), `.draft-${randomToken()}`);
+    copyFileSync(real, draft);
+    chmodSync(draft, mode);
+    renameSync(draft, copy);
   }
   return { files: [...files.keys()], skipped };
 }
@@ -77,7 +93,8 @@ function gather({ source, protectedPaths, stateRoot, writable = [] }: SnapshotRe
     }
     if (!stats.isFile()) return 'not a regular file';
     if (bytes + stats.size > MAX_TOTAL_MIB * 2 ** 20) return `over the limit of ${MAX_TOTAL_MIB} MiB in all`;
-    files.set(path, { content: readFileSync(real), mode: (stats.mode & 0o755) | 0o600 });
+    accessSync(real, constants.R_OK);
+    files.set(path, { real, mode: (stats.mode & 0o755) | 0o600 });
     bytes += stats.size;
   };
 

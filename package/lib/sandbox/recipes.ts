@@ -1,13 +1,11 @@
-import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { resolve } from 'node:path';
 import { addAbortSignal } from 'node:stream';
 import { selectAgents } from '../agent-clients/selection.ts';
 import { loadConfig } from '../config/load.ts';
-import { decodeText } from '../config/read.ts';
-import { hasCode, SandboxError } from '../host/errors.ts';
+import { hasCode, orRefusal, SandboxError } from '../host/errors.ts';
 import { checkRecipe } from '../image/recipe-check.ts';
-import { readSavedRecipe, saveRecipe, savedRecipePath } from '../image/saved-recipe.ts';
+import { decodeRecipe, readSavedRecipe, saveRecipe, savedRecipePath } from '../image/saved-recipe.ts';
 import type { Context } from './context.ts';
 import { lookAround } from './lookup.ts';
 import { imageFor } from './wishes.ts';
@@ -46,13 +44,12 @@ export async function showRecipe(context: Context): Promise<ShownRecipe> {
 export async function setRecipe(context: Context, file: string): Promise<{ path: string; changed: boolean }> {
   const { host, reporter } = context;
   const source = file === '-' ? 'Standard input' : file;
-  const bytes = await readBounded(context, file, source);
-  // PowerShell redirects into UTF-16, which no builder reads.
-  const recipe = isUtf8(bytes) && !bytes.subarray(0, 2).includes(0) ? bytes.toString() : decodeText(bytes, source);
+  const recipe = decodeRecipe(await readBounded(context, file, source), source);
   checkRecipe(recipe, source);
 
   const { sandbox } = loadConfig(host, (await lookAround(context)).location?.root);
-  const changed = readSavedRecipe(host) !== recipe;
+  // One that cannot be read is replaced too.
+  const changed = (await orRefusal(() => readSavedRecipe(host))) !== recipe;
   if (changed) saveRecipe(host, recipe);
   const outranking = (['image', 'dockerfile'] as const).find((key) => sandbox[key] !== undefined);
   if (outranking) reporter.warn(`sandbox.${outranking} is set here, and is used instead of your recipe.`);

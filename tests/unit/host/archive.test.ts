@@ -53,6 +53,7 @@ test.for<[string, Entry[], RegExp]>([
   ['a link as the whole copy', [symlink('./asked', '../outside')], /not what was asked for/],
   ['a file in place of a folder', [{ name: './asked' }], /is a folder/],
   ['a folder in place of a file', [TOP, { name: 'a' }, folder('kept/')], /is a file/],
+  ['an endless name', [TOP, { name: 'a/'.repeat(3000) }], /name of more than 4096 characters/],
   ['no entry', [], /cut off or damaged/],
 ])('refuses an archive with %s, and changes nothing', async ([, entries, reason], { world }) => {
   const { into, before } = setUp(world);

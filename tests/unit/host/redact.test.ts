@@ -65,10 +65,52 @@ test('masks a secret wherever the chunks of a stream split it', () => {
       const chunks = starts.map((start, index) => bytes.subarray(start, starts[index + 1]));
       expect(streamed(chunks)).toEqual(['using [REDACTED] now', 'last [REDACTED]']);
     }),
+    { seed: 1 },
   );
 });
 
 test('drops a very long line whole, and goes on with the next', () => {
   const chunks = ['x'.repeat(16_380), PASSWORD, 'x'.repeat(50_000), '\nnext\n'].map((text) => Buffer.from(text));
   expect(streamed(chunks)).toEqual(['(a very long line)', 'next']);
+});
+
+test('gives the same lines however a stream is cut', () => {
+  const text = fc.string({ unit: fc.constantFrom('a', 'é', '🙂', '\r', '\n') });
+  const isSame = fc.property(text, (whole) => {
+    const bytes = Buffer.from(whole);
+    expect(streamed([...bytes].map((byte) => Buffer.of(byte)))).toEqual(streamed([bytes]));
+  });
+  fc.assert(isSame, { seed: 1, numRuns: 200 });
+});
+
+test('leaves no character of secrets that touch or overlap, and all of the text around them', () => {
+  const part = fc.string({ unit: fc.constantFrom(...'αβγ$^*|\\'.split('')), minLength: 2, maxLength: 6 });
+  const around = fc.string({ unit: fc.constantFrom(...'xy "='.split('')) });
+  const masks = fc.property(part, part, part, around, around, (first, shared, last, before, after) => {
+    registerSecret(`<${first}{${shared}}`);
+    registerSecret(`{${shared}}${last}>`);
+    expect(redact(`${before}<${first}{${shared}}${last}>${after}`)).toBe(`${before}[REDACTED]${after}`);
+  });
+  fc.assert(masks, { seed: 1, numRuns: 100 });
+});
+
+test("masks a URL's password as Node's parser delimits it", () => {
+  const password = fc.string({ unit: fc.constantFrom(...'qz9@:!%+='.split('')), minLength: 1 });
+  const masks = fc.property(password, (secret) => {
+    const url = `https://me:${secret}@host.example/a@b`;
+    expect(redact(url)).toBe(`https://me:[REDACTED]@${new URL(url).host}/a@b`);
+  });
+  fc.assert(masks, { seed: 1, numRuns: 200 });
+});
+
+test('masks a secret of several lines in a stream', () => {
+  const key = 'made-up-first-line\r\n  made-up-second-line\n';
+  registerSecret(key);
+  expect(streamed([Buffer.from(`key: ${key}`)])).toEqual(['key: [REDACTED]', '  [REDACTED]']);
+});
+
+test('masks a secret that is too long for a regular expression', () => {
+  const keystore = 'made-up'.repeat(10_000);
+  registerSecret(keystore);
+  expect(redact(`is ${keystore}.`)).toBe('is [REDACTED].');
 });

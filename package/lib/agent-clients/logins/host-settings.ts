@@ -1,12 +1,10 @@
-import { readText } from '../../host/files.ts';
-import type { SettingsFormat, Table } from '../seed.ts';
-import { tableOf } from './login.ts';
+import { readIfPossible } from '../../host/text-file.ts';
+import { parseSettings, type SettingsFormat, type Table } from '../seed.ts';
 
 /** One of the host's settings files. One that cannot be read counts as empty: carrying it is what warns. */
 export function hostSettings(path: string, format: SettingsFormat): Table {
   try {
-    const text = readText(path)?.replace(/^\ufeff/, '');
-    return text ? tableOf(format.parse(text)) : {};
+    return parseSettings(format, readIfPossible(path));
   } catch {
     return {};
   }

@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
 import { messageOf, SandboxError } from '../../host/errors.ts';
-import { readText, realPath, writeAtomic } from '../../host/files.ts';
+import { realPath, unlessMissing, writeAtomic } from '../../host/files.ts';
 import { attempt } from '../../host/process.ts';
+import { decodeLoosely } from '../../host/text-file.ts';
 import type { LoginStore } from './login.ts';
 
 const NOT_IN_KEYCHAIN = 44;
@@ -23,7 +25,7 @@ export function fileStore(path: string): LoginStore {
   return {
     name: path,
     isSlow: false,
-    read: () => guarded('read', () => readText(path)),
+    read: () => guarded('read', () => unlessMissing(() => decodeLoosely(readFileSync(path)))),
     write: (text) => guarded('write', () => writeAtomic(realPath(path) ?? path, text)),
   };
 }

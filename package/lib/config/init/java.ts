@@ -9,6 +9,7 @@ const GRADLE_FILES = ['build.gradle', 'build.gradle.kts', 'settings.gradle', 'se
 const RELEASE_ELEMENTS = ['release', 'target', 'source']
   .flatMap((name) => [name, `maven.compiler.${name}`])
   .concat('java.version');
+const ELEMENT = /<([\w.-]+)(?:\s[^<>]*)?>([^<]{0,256})<\/\1\s*>/g;
 const GRADLE_RELEASE =
   /(?:JavaLanguageVersion\.of|jvmToolchain|release(?:\.set)?|(?:source|target)Compatibility)[\s=('"]*(?:JavaVersion\.VERSION_)?(?:1[._])?(\d+)/;
 const TEST_FILE = /(?:^|\/)(?:Test\w*|\w*Tests?|\w*TestRunner)\.java$/;
@@ -31,20 +32,22 @@ function runtimeFor(release: number | undefined): Pick<Finding, 'runtime' | 'war
 }
 
 function mavenRelease(pom: string): number | undefined {
-  const xml = pom.replace(/<!--[^]*?-->|<profiles>[^]*?<\/profiles>/g, '').replace(/<!\[CDATA\[|\]\]>/g, '');
-  const elements = [...xml.matchAll(/<([\w.-]+)(?:\s[^<>]*)?>([^<]*)<\/\1\s*>/g)];
-  const valuesOf = (name: string, depth = 0): string[] =>
-    elements
-      .filter(([, tag]) => tag === name)
-      .flatMap(([, , value = '']) => {
-        const property = /^\s*\$\{(.+)\}\s*$/.exec(value)?.[1];
-        return property && depth < 3 ? valuesOf(property, depth + 1) : [value.trim()];
-      });
-  const releases = RELEASE_ELEMENTS.flatMap((name) => valuesOf(name));
+  const xml = pom
+    .replace(/<!--[^]*?(?:-->|$)|<profiles>[^]*?(?:<\/profiles>|$)/g, '')
+    .replace(/<!\[CDATA\[|\]\]>/g, '');
+  const elements = Array.from(xml.matchAll(ELEMENT), ([, tag = '', value = '']) => [tag, value.trim()] as const);
+  const properties = new Map(elements.toReversed());
+  const resolved = (value: string, depth = 0): string => {
+    const property = /^\$\{(.+)\}$/.exec(value)?.[1];
+    return property && depth < 3 ? resolved(properties.get(property) ?? '', depth + 1) : value;
+  };
+  const releases = RELEASE_ELEMENTS.flatMap((name) =>
+    elements.filter(([tag]) => tag === name).map(([, value]) => resolved(value)),
+  );
   return releases.map((value) => Number(/^(?:1\.)?(\d+)(?:\.\d+)*$/.exec(value)?.[1])).find(Boolean);
 }
 
-const withoutComments = (source: string) => source.replace(/(?<=^|\s)(?:\/\*[^]*?\*\/|\/\/.*)/g, '');
+const withoutComments = (source: string) => source.replace(/(?<=^|\s)(?:\/\*[^]*?(?:\*\/|$)|\/\/.*)/g, '');
 
 function withGradle(project: Project): Finding {
   const scripts = ['', 'app/', 'lib/'].flatMap((folder) => GRADLE_FILES.map((name) => folder + name));
@@ -66,7 +69,7 @@ function withJavac(project: Project): Finding {
     .flatMap((file) => {
       const source = withoutComments(readProjectFile(project, file) ?? '');
       if (!/\bvoid\s+main\s*\(/.test(source)) return [];
-      const name = [/^\s*package\s+([^\s;]+)\s*;/m.exec(source)?.[1], posix.basename(file, '.java')];
+      const name = [/^[ \t]*package\s+([^\s;]+)\s*;/m.exec(source)?.[1], posix.basename(file, '.java')];
       return [`java -ea -cp ${classPath} ${shellWord(name.filter(Boolean).join('.'))}`];
     });
   const compile = `find . -name '*.java' -exec javac${hasJars ? ` -cp ${classPath}` : ''} -d ${CLASSES} {} +`;

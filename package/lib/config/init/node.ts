@@ -1,6 +1,5 @@
 import { join } from 'node:path';
-import intersects from 'semver/ranges/intersects.js';
-import validRange from 'semver/ranges/valid.js';
+import { allowsMajor } from '../../host/node-range.ts';
 import { invalidConfig } from '../errors.ts';
 import { parseJsonc } from '../jsonc.ts';
 import { type Finding, type Project, readProjectFile, textAt, valueAt } from './survey.ts';
@@ -49,8 +48,7 @@ function install(project: Project, manager: Manager, locked: boolean, declared: 
 }
 
 function chooseRuntime(project: Project, manifest: object): Pick<Finding, 'runtime' | 'warnings'> {
-  const fitting = (range: string | undefined) =>
-    range && validRange(range, true) ? MAJORS.filter((major) => intersects(range, `${major}.x`, true)) : [];
+  const fitting = (range: string | undefined) => (range ? MAJORS.filter((major) => allowsMajor(range, major)) : []);
   const range = textAt(manifest, 'engines', 'node');
   const allowed = range ? fitting(range) : MAJORS;
   const pin = readProjectFile(project, '.nvmrc') ?? readProjectFile(project, '.node-version');

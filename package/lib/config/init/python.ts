@@ -29,7 +29,7 @@ export function findPython(project: Project): Finding | undefined {
 
   const path = !isPackage && files.some((file) => /^src\/.*\.py$/.test(file)) ? 'PYTHONPATH=src ' : '';
   const python = `${path}${setup.length > 0 ? `${VENV}/bin/python` : 'python3'} -B -m`;
-  const verify = pytest ? [`${python} pytest`] : unittestRuns(files, tests).map((run) => `${python} ${run}`);
+  const verify = pytest ? [`${python} pytest`] : unittestRuns(new Set(files), tests).map((run) => `${python} ${run}`);
   const kind = verify.length > 0 ? `Python, with ${pytest ? 'pytest' : 'unittest'}` : 'Python';
   return { kind, runtime: 'python3', setup, verify, warnings: [] };
 }
@@ -66,15 +66,15 @@ function usesPytest(project: Project, pyproject: object | undefined, requirement
   return (
     project.files.some((file) => /^(?:pytest\.ini|(?:tests?\/)?conftest\.py)$/.test(file)) ||
     /"pytest\b/i.test(JSON.stringify(pyproject ?? {})) ||
-    mentions(requirements, /^\s*pytest\b/im) ||
+    mentions(requirements, /^[ \t]*pytest\b/im) ||
     mentions(tests.slice(0, SAMPLED_TESTS), /^(?:def test_|(?:import|from) pytest\b)/m)
   );
 }
 
 /** unittest looks only into packages, so each other folder with tests needs a run of its own. */
-function unittestRuns(files: readonly string[], tests: string[]): string[] {
+function unittestRuns(files: ReadonlySet<string>, tests: string[]): string[] {
   const startOf = (folder: string): string =>
-    folder !== '.' && files.includes(`${folder}/__init__.py`) ? startOf(posix.dirname(folder)) : folder;
+    folder !== '.' && files.has(`${folder}/__init__.py`) ? startOf(posix.dirname(folder)) : folder;
   const runs = tests.map((file) => {
     const start = startOf(posix.dirname(file));
     const pattern = posix.basename(file).startsWith('test') ? '' : " -p '*_test.py'";

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
+import { decodeLoosely, readSmallFile, withLineFeeds } from '../../host/text-file.ts';
 import type { Runtime } from '../load.ts';
-import { decodeText, readSmallFile } from '../read.ts';
 
 /** A checkout, as git sees it. */
 export interface Project {
@@ -22,17 +22,8 @@ export interface Finding {
 
 /** With LF line endings, or undefined if there is no such file. */
 export function readProjectFile({ root }: Project, name: string): string | undefined {
-  const path = join(root, name);
-  const bytes = readSmallFile(path);
-  if (!bytes) return undefined;
-  let text: string;
-  try {
-    text = decodeText(bytes, path);
-  } catch {
-    // An author's name in a legacy encoding is no reason to stop: all that we look for is ASCII.
-    text = bytes.toString('latin1');
-  }
-  return text.replace(/\r\n?/g, '\n');
+  const bytes = readSmallFile(join(root, name));
+  return bytes && withLineFeeds(decodeLoosely(bytes));
 }
 
 /** The value at a key path of parsed data, whatever its shape. */

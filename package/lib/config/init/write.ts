@@ -2,8 +2,8 @@ import { mkdirSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { lstat, realPath, writeAtomic } from '../../host/files.ts';
 import { isWithin } from '../../host/paths.ts';
+import { decodeText, encodingOf, readSmallFile } from '../../host/text-file.ts';
 import { invalidConfig } from '../errors.ts';
-import { decodeText, encodingOf, readSmallFile } from '../read.ts';
 import { withSettings } from './edit.ts';
 
 const BOM = '\ufeff';

@@ -1,5 +1,4 @@
 import { HostileFolder } from '../../host/hostile.ts';
-import { nonEmptyLines } from '../../host/text.ts';
 import type { Base, BranchPlan } from '../branch-plan.ts';
 import { branchRef, type Checkout } from '../checkout.ts';
 import { gitAt, readSettings } from '../command.ts';
@@ -72,8 +71,7 @@ export async function hasOwnCommits(
     branchRef(checkout),
     '--',
   ]);
-  if (nonEmptyLines(`${inside}\n${outside ?? ''}`).some((line) => /\t(commit|cherry-pick|revert|am)\b/.test(line)))
-    return true;
+  if ([inside, outside ?? ''].some((log) => /\t(commit|cherry-pick|revert|am)\b/.test(log))) return true;
   const targets = await baseTips(checkout, base);
   return (await git.run(['rev-list', '-1', tip, '--not', ...targets])) !== '';
 }

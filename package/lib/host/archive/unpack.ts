@@ -6,6 +6,10 @@ import { printable } from '../text.ts';
 import { safeMode, type Watcher } from './entries.ts';
 import { atPinned, makeExactFolder } from './pinned.ts';
 
+/** Contents are streamed, but each entry is remembered until the copy is whole. */
+const MAX_ENTRIES = 500_000;
+const MAX_NAME_LENGTH = 4096;
+
 export interface UnpackedFile {
   /** From the top of the copy; empty when the copy is this one file. */
   parts: string[];
@@ -26,12 +30,13 @@ export async function unpack(archive: AsyncIterable<Uint8Array>, request: Unpack
   const at = <T>(parts: string[], use: (path: string) => T) => atPinned(request.root, [...request.top, ...parts], use);
   const folders = new Set<string>();
   const files = new Map<string, UnpackedFile>();
-  let isFirst = true;
+  let count = 0;
   for await (const { header, body } of entriesOf(archive)) {
+    const isFirst = ++count === 1;
+    if (count > MAX_ENTRIES) throw tooMany();
     const parts = isFirst ? topOf(header, request.name) : partsOf(header.name);
     if (!isFirst && (parts.length === 0 || !folders.has(parts.slice(0, -1).join('/'))))
       throw refused(header.name, 'is not in a folder of this copy');
-    isFirst = false;
     const key = parts.join('/');
     const mode = safeMode(header.mode ?? 0o644, header.type === 'directory');
     if (at(parts, (path) => fs.lstatSync(path, { throwIfNoEntry: false })))
@@ -54,7 +59,7 @@ export async function unpack(archive: AsyncIterable<Uint8Array>, request: Unpack
       files.set(key, { ...original, parts });
     } else request.onSkipped(key);
   }
-  if (isFirst) throw damaged('It is empty.');
+  if (count === 0) throw damaged('It is empty.');
   return [...files.values()];
 }
 
@@ -104,6 +109,8 @@ function topOf({ type, name }: TarHeader, asked: string): string[] {
 }
 
 function partsOf(name: string): string[] {
+  if (name.length > MAX_NAME_LENGTH)
+    throw refused(`${name.slice(0, 60)}…`, `has a name of more than ${MAX_NAME_LENGTH} characters`);
   const parts = name.split('/').filter((part) => part !== '' && part !== '.');
   if (name.startsWith('/') || parts.includes('..')) throw refused(name, 'leads out of the destination');
   if (/[\0\ufffd]/.test(name)) throw refused(name, 'is not a name in UTF-8');
@@ -115,6 +122,11 @@ function partsOf(name: string): string[] {
 const refused = (name: string, why: string) =>
   new SandboxError('UNSAFE_ARCHIVE', `Nothing was copied: the entry ${printable(name)} ${why}.`, {
     next: 'Look at that path in the sandbox, and rename it or copy around it.',
+  });
+
+const tooMany = () =>
+  new SandboxError('TOO_LARGE', `Nothing was copied: there are more than ${MAX_ENTRIES} files and folders.`, {
+    next: 'Copy it in parts, or pack it with tar in the sandbox and copy that.',
   });
 
 const damaged = (detail: string) =>

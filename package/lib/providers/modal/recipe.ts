@@ -4,6 +4,7 @@ import { DockerfileParser } from 'dockerfile-ast';
 import { SandboxError } from '../../host/errors.ts';
 import { lstat } from '../../host/files.ts';
 import { isWithin } from '../../host/paths.ts';
+import { withLineFeeds } from '../../host/text-file.ts';
 import { printable, shellWord } from '../../host/text.ts';
 
 /** A Dockerfile as Modal takes it: one stage, no build context, no arguments and no USER. */
@@ -66,13 +67,13 @@ export function translate(dockerfile: string, args: Record<string, string>, gene
 }
 
 function stepsOf(dockerfile: string): Step[] {
-  return DockerfileParser.parse(dockerfile)
+  return DockerfileParser.parse(withLineFeeds(dockerfile.replace(/^\ufeff/, '')))
     .getInstructions()
     .map((instruction) => {
       const text = instruction
         .getTextContent()
-        .replace(/^[ \t]*(?:#.*)?\r?\n/gm, '')
-        .replace(/\\[ \t]*\r?\n/g, '');
+        .replace(/^[ \t]*(?:#.*)?\n/gm, '')
+        .replace(/\\[ \t]*\n/g, '');
       const [first = '', ...more] = text.trim().split('\n');
       const step = { keyword: instruction.getKeyword(), rest: first.replace(/^\S+\s*/, '') };
       if (more.length > 0) throw refusal(step, 'has a here-document');

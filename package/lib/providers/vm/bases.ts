@@ -1,5 +1,5 @@
-const ARGUMENT = /^[ \t]*ARG[ \t]+(\w+)=["']?([^\s"']*)/gim;
-const FROM = /^[ \t]*FROM[ \t]+(?:--\S+[ \t]+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?/gim;
+const ARGUMENT = /^[ \t\ufeff]*ARG[ \t]+(\w+)=["']?([^\s"']*)/gim;
+const FROM = /^[ \t\ufeff]*FROM[ \t]+(?:--\S+[ \t]+)*(\S+)(?:[ \t]+AS[ \t]+(\S+))?/gim;
 
 /** The images that a Dockerfile plainly starts from. One that is missed here is left for the builder to pull. */
 export function basesOf(dockerfile: string, args: Record<string, string>): string[] {

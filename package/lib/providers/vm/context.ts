@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readText } from '../../host/files.ts';
 import type { BuildRequest } from '../../host/images.ts';
+import { decodeLoosely, readSmallFile, withLineFeeds } from '../../host/text-file.ts';
 import { NO_TIME_LIMIT, SLOW_MS } from '../engine-cli/client.ts';
 import type { FarEngine } from './far-engine.ts';
 import { packContext } from './pack-context.ts';
@@ -18,7 +18,8 @@ export async function withContextThere(
   { dockerfile, context, signal }: BuildRequest,
   build: (paths: BuildPaths) => Promise<void>,
 ): Promise<void> {
-  const ignored = readText(`${dockerfile}.dockerignore`) ?? readText(join(context, '.dockerignore')) ?? '';
+  const rules = readSmallFile(`${dockerfile}.dockerignore`) ?? readSmallFile(join(context, '.dockerignore'));
+  const ignored = rules ? withLineFeeds(decodeLoosely(rules)) : '';
   const folder = (await far.sh(MAKE_FOLDER)).trim();
   const there = { dockerfile: `${folder}/Dockerfile`, context: `${folder}/context` };
   const write = (path: string, input: string | Uint8Array) => far.sh('cat >"$1"', [path], { input, signal });

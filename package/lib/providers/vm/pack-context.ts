@@ -12,7 +12,7 @@ export function packContext(context: string, ignoreRules: string): Readable {
   const root = realpathSync(context);
   const rules = dockerignore({ ignorecase: false }).add(ignoreRules);
   // An exception may bring back a file below a folder that is left out.
-  const hasExceptions = /^\s*!/m.test(ignoreRules);
+  const hasExceptions = /^[ \t]*!/m.test(ignoreRules);
   return packTar(root, {
     filter(path, stats) {
       const name = relative(root, path);

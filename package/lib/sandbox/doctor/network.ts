@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { orRefusal, SandboxError } from '../../host/errors.ts';
+import { readIfPossible } from '../../host/text-file.ts';
 import { extraCertificates } from '../../image/certificates.ts';
-import { readIfPossible } from '../../image/host-file.ts';
 import { readNpmSettings } from '../../image/npm-settings.ts';
 import { proxyBuildArgs, readBuildProxy } from '../../image/proxy.ts';
 import { hasProxy } from '../environment.ts';

@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { isGitName } from '../../host/archive/extract.ts';
 import { atPinned } from '../../host/archive/pinned.ts';
+import { chunksOf } from '../../host/chunks.ts';
 import { hasCode, SandboxError } from '../../host/errors.ts';
 import { lstat } from '../../host/files.ts';
 import type { Folder } from './folders.ts';
@@ -125,7 +126,7 @@ function place({ kind, staged = '', from }: Arrival, path: string): boolean {
   const there = lstat(path);
   if (from) {
     if (!there?.isFile() || there.size !== from) return false;
-    fs.appendFileSync(path, fs.readFileSync(staged));
+    for (const chunk of chunksOf(staged)) fs.appendFileSync(path, chunk);
     return true;
   }
   if (kind === 'folder' && there?.isDirectory()) return true;

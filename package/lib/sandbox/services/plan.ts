@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { shieldKeys } from '../../agent-clients/shield.ts';
 import { resolveEnv } from '../../config/env.ts';
 import type { NetworkMode, SandboxConfig } from '../../config/settings.ts';
 import type { Repository } from '../../git/repository.ts';
+import { sha256OfFile } from '../../host/chunks.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { printable, sha256 } from '../../host/text.ts';
 import { checkImageReference } from '../../image/reference.ts';
@@ -54,7 +54,7 @@ const stampOf = ({ files, build }: Service): string => {
     ...files.flatMap((file) => ('source' in file ? [file.source] : [])),
     ...(build ? [build.dockerfile] : []),
   ];
-  return sha256(sources.map((path) => sha256(readFileSync(path))).join()).slice(0, 16);
+  return sha256(sources.map((path) => sha256OfFile(path)).join()).slice(0, 16);
 };
 
 export function checkServices(services: readonly Service[], origin: string): void {

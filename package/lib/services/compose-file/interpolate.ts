@@ -1,5 +1,6 @@
 import { Replacement } from './merge.ts';
 import { isMapping, type Value } from './value.ts';
+import { MAX_VALUES } from './yaml.ts';
 
 const MAX_NESTING = 32;
 /** For all the text of one project together: a few lines can double a value again and again. */
@@ -15,10 +16,13 @@ export class Interpolator {
   /** The names that were used with no value and no default. */
   readonly unset = new Set<string>();
   private produced = 0;
+  private visited = 0;
 
   /** Every text in `value`, but no key. */
   deep(value: Value, lookup: Lookup): unknown {
     const { data } = value;
+    // `extends` repeats values, as an alias does.
+    if (++this.visited > MAX_VALUES) throw value.refusal(`makes the services hold more than ${MAX_VALUES} values.`);
     if (typeof data === 'string') return this.text(value, lookup);
     if (data instanceof Replacement)
       return data.data === undefined ? data : new Replacement(this.deep(value.holding(data.data), lookup));

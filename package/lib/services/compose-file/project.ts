@@ -10,6 +10,8 @@ import { type Refusals, Value } from './value.ts';
 import { parseYaml } from './yaml.ts';
 
 const MAX_EXTENDS = 16;
+/** A file counts each time that a service names it. */
+const MAX_ENV_FILES_MIB = 4;
 const TOP_LEVEL_KEYS = ['version', 'name', 'services', 'volumes', 'networks', 'configs', 'secrets'];
 const ONE_FILE = {
   why: 'other Compose files are not read',
@@ -28,6 +30,7 @@ export class Project {
   readonly warnings = new Set<string>();
   private readonly layers: Value[];
   private readonly variables: Map<string, string>;
+  private envFileCharacters = 0;
 
   constructor(root: string, compose: string, approved: Record<string, string>) {
     const setting = (file: string) => new Value(file, '', 'sandbox.compose');
@@ -70,11 +73,19 @@ export class Project {
   /** The top-level definition that `reference` names. */
   definition(section: Section, reference: Value): Value {
     const name = reference.text();
-    const declared = this.layers.flatMap((layer) => layer.get(section).entries());
-    const parts = declared.flatMap(([key, value]) => (key === name ? [value] : []));
+    const sections = this.layers.map((layer) => layer.get(section));
+    const parts = sections.filter((each) => each.has(name)).map((each) => each.get(name));
     if (parts.length > 0) return this.merged(parts, `${section}.${name}`);
-    const hint = didYouMean(name, new Map(declared).keys());
+    const hint = didYouMean(name, new Map(sections.flatMap((each) => each.entries())).keys());
     throw reference.refusal(`names ${name}, which is not under the top-level ${section}.${hint}`);
+  }
+
+  /** The text of the file that `entry` of an `env_file` names. */
+  envFileText(entry: Value, path: string): string {
+    const text = readText(path);
+    this.envFileCharacters += text.length;
+    if (this.envFileCharacters <= MAX_ENV_FILES_MIB * 2 ** 20) return text;
+    throw entry.refusal(`takes the services' env files past the limit of ${MAX_ENV_FILES_MIB} MiB in all.`);
   }
 
   private merged(parts: Value[], path: string): Value {
@@ -105,7 +116,7 @@ export class Project {
   }
 }
 
-export const readText = (path: string): string => decodeText(readSmallFile(path) ?? Buffer.alloc(0), path);
+const readText = (path: string): string => decodeText(readSmallFile(path) ?? Buffer.alloc(0), path);
 
 const untagged = (value: Value) => (value.data instanceof Replacement ? value.holding(value.data.data) : value);
 

@@ -6,7 +6,7 @@ import { readHealthcheck } from './healthcheck.ts';
 import { DROPPED, EXTRA_KEYS, readExtra, REFUSED } from './keys.ts';
 import { readMounts } from './mounts.ts';
 import { readPort, withoutRepeats } from './ports.ts';
-import { type Project, readText } from './project.ts';
+import type { Project } from './project.ts';
 import { locate, locateExisting } from './repository.ts';
 import { isMapping, LEAVE_OUT, type Refusals, type Value } from './value.ts';
 
@@ -78,9 +78,10 @@ function readEnvironment(project: Project, service: Value): Record<string, strin
     if (format && format.text() !== 'raw') throw format.refusal('must be raw, or left out.');
     if (long.get('required').given?.flag() === false && locate(project.folder, file).kind === 'missing') continue;
     const path = locateExisting(project.folder, file, 'file');
+    const text = project.envFileText(file, path);
     const found = format
-      ? parseRawEnvFile(readText(path), lookup)
-      : parseEnvFile(readText(path), relative(project.folder.root, path), lookup, project.interpolator);
+      ? parseRawEnvFile(text, lookup)
+      : parseEnvFile(text, relative(project.folder.root, path), lookup, project.interpolator);
     for (const [name, value] of found) values.set(name, value);
   }
   return withVariables(project, own, values);

@@ -35,9 +35,12 @@ export class Value {
     return new Value(data, this.file, this.path);
   }
 
+  has(key: string): boolean {
+    return Object.hasOwn(this.mapping(), key);
+  }
+
   get(key: string): Value {
-    const mapping = this.mapping();
-    const data = Object.hasOwn(mapping, key) ? mapping[key] : undefined;
+    const data = this.has(key) ? this.mapping()[key] : undefined;
     return new Value(data, this.file, this.path ? `${this.path}.${key}` : key);
   }
 

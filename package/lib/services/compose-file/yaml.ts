@@ -1,21 +1,35 @@
 import {
+  Composer,
+  type CST,
   type Document,
   isAlias,
   isMap,
   isScalar,
   isSeq,
+  Lexer,
   LineCounter,
-  parseAllDocuments,
+  Parser,
+  type Scalar,
   visit,
   type YAMLMap,
 } from 'yaml';
 import { SandboxError } from '../../host/errors.ts';
+import { withLineFeeds } from '../../host/text-file.ts';
 import { printable } from '../../host/text.ts';
 import { Replacement } from './merge.ts';
 import { isMapping } from './value.ts';
 
 const MAX_DEPTH = 64;
-const MAX_VALUES = 200_000;
+export const MAX_VALUES = 200_000;
+/** The library takes hundreds of bytes for each word or mark that it reads. */
+const MAX_TOKENS = 100_000;
+const MAX_CHARACTERS = 16 * 1024 * 1024;
+
+/** What the file may still expand to. */
+interface Budget {
+  values: number;
+  characters: number;
+}
 
 type Refuse = (offset: number | undefined, problem: string) => SandboxError;
 
@@ -28,14 +42,8 @@ export function parseYaml(text: string, file: string): unknown[] {
       next: 'Correct that file, then try again.',
     });
   };
-  // The library's own search for repeated keys takes quadratic time.
-  const documents = parseAllDocuments(text.replace(/\r\n?/g, '\n'), {
-    lineCounter,
-    prettyErrors: false,
-    uniqueKeys: false,
-    schema: 'core',
-  });
-  const budget = { values: MAX_VALUES };
+  const documents = compose(boundedTokens(withLineFeeds(text), lineCounter, refuse));
+  const budget = { values: MAX_VALUES, characters: MAX_CHARACTERS };
   return documents.map((document) => {
     const [error] = document.errors;
     // After a colon, the library quotes the text, which may be a secret.
@@ -44,15 +52,46 @@ export function parseYaml(text: string, file: string): unknown[] {
   });
 }
 
+function compose(tokens: Iterable<CST.Token>): Document[] {
+  const { stackTraceLimit } = Error;
+  // The library keeps an error for each fault, and a stack trace would be most of its size.
+  Error.stackTraceLimit = 0;
+  try {
+    // Its own search for repeated keys takes quadratic time.
+    return [...new Composer({ uniqueKeys: false, schema: 'core' }).compose(tokens)];
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+/** The library's `Parser.parse`, but it stops at our limits before it has taken the memory. */
+function* boundedTokens(text: string, lineCounter: LineCounter, refuse: Refuse): Generator<CST.Token> {
+  const parser = new Parser(lineCounter.addNewLine);
+  lineCounter.addNewLine(0);
+  let count = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    if (++count > MAX_TOKENS) throw refuse(parser.offset, `the file holds more than ${MAX_TOKENS} words and marks`);
+    if (parser.stack.length > 2 * MAX_DEPTH) throw refuse(parser.offset, `nested deeper than ${MAX_DEPTH} levels`);
+    yield* parser.next(lexeme);
+  }
+  yield* parser.end();
+}
+
 /** Unlike the library's `toJS`, this bounds the expanded size, and not how often an anchor is used. */
-function toData(document: Document, budget: { values: number }, refuse: Refuse): unknown {
+function toData(document: Document, budget: Budget, refuse: Refuse): unknown {
   const targets = aliasTargets(document, refuse);
+
+  function charge({ source = '', range }: Scalar): void {
+    budget.characters -= source.length;
+    if (budget.characters < 0) throw refuse(range?.[0], 'the file expands to more than 16 MiB');
+  }
 
   function convert(written: unknown, depth: number): unknown {
     const node = targets.get(written) ?? written;
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return null;
     if (depth > MAX_DEPTH) throw refuse(node.range?.[0], `nested deeper than ${MAX_DEPTH} levels, or within itself`);
     if (--budget.values < 0) throw refuse(node.range?.[0], `the file expands to more than ${MAX_VALUES} values`);
+    if (isScalar(node)) charge(node);
     if (node.tag === '!reset') return new Replacement(undefined);
     let data: unknown;
     if (isMap(node)) data = convertMapping(node, depth);
@@ -67,6 +106,7 @@ function toData(document: Document, budget: { values: number }, refuse: Refuse):
     for (const pair of items) {
       const key = targets.get(pair.key) ?? pair.key;
       if (!isScalar(key)) throw refuse(range?.[0], 'a key must be text; quote a value that starts with { or [');
+      charge(key);
       const [name, offset] = [key.source ?? '', key.range?.[0]];
       const value = convert(pair.value, depth + 1);
       if (name === '<<' && key.type === 'PLAIN') {

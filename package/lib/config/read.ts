@@ -1,1 +1,0 @@
-export { decodeText, encodingOf, readSmallFile } from '../host/text-file.ts';

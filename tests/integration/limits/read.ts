@@ -1,0 +1,39 @@
+// Runs one reader on the files of the current folder, and prints what came of it.
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { updateAliasFile } from '../../../package/lib/agent-clients/aliases.ts';
+import { carrySettings } from '../../../package/lib/agent-clients/carry.ts';
+import { AGENTS } from '../../../package/lib/agent-clients/registry.ts';
+import { resolveEnv } from '../../../package/lib/config/env.ts';
+import { detect } from '../../../package/lib/config/init/detect.ts';
+import { loadConfig } from '../../../package/lib/config/load.ts';
+import { activeTasks } from '../../../package/lib/config/tasks.ts';
+import { SandboxError } from '../../../package/lib/host/errors.ts';
+import { listFolder } from '../../../package/lib/host/files.ts';
+import { HostileFolder } from '../../../package/lib/host/hostile.ts';
+import { enginesWarnings } from '../../../package/lib/image/engines-node.ts';
+import { readComposeFile } from '../../../package/lib/services/compose-file/read.ts';
+
+const root = process.cwd();
+const host = { home: root, stateRoot: root, env: {}, platform: 'linux' };
+
+const READERS = {
+  config: () => Object.keys(resolveEnv(loadConfig(host, root).sandbox.env, {}).values).length,
+  compose: () => readComposeFile(root, 'compose.yaml', {}).services.length,
+  init: () => detect({ root, files: listFolder(root), ignoresNodeModules: true }).settings.runtimes,
+  engines: () => enginesWarnings(root, 'node24'),
+  tasks: () => [...activeTasks(root).keys()].map((branch) => branch.slice(0, 10)),
+  aliases: () => updateAliasFile(host).changed,
+  settings() {
+    mkdirSync('inside', { recursive: true });
+    const home = new HostileFolder(join(root, 'inside'));
+    return AGENTS.flatMap((agent) => carrySettings(host, agent, home, { files: {}, keys: {} }, []));
+  },
+};
+
+try {
+  console.log(JSON.stringify(READERS[process.argv[2]]()));
+} catch (error) {
+  if (!(error instanceof SandboxError)) throw error;
+  console.log(error.message, error.detail ?? '');
+}
