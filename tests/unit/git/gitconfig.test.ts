@@ -54,3 +54,17 @@ test('git reads back exactly what was written', () => {
     { seed: 1, numRuns: 40 },
   );
 });
+
+test('no password in a URL goes in, under any key', () => {
+  const password = fc.string({ unit: fc.constantFrom(...'a@:%!'.split('')) }).map((rest) => `hunter${rest}`);
+  const staysOut = fc.property(fc.constantFrom('https', 'HTTP', 'ssh', 'git+ssh'), password, (scheme, secret) => {
+    const url = `${scheme}://me:${secret}@example.com/`;
+    const settings = [
+      [`url.${url}.insteadof`, 'a:'],
+      ['lfs.url', url],
+      ['alias.get', `!git fetch ${url}`],
+    ];
+    expect(JSON.stringify(sanitizedGitconfig(host, '/repo', settings))).not.toContain('hunter');
+  });
+  fc.assert(staysOut, { seed: 1, numRuns: 100 });
+});

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkImageReference } from '../../../package/lib/image/reference.ts';
 
@@ -33,3 +34,30 @@ test.for([
 ] as const)('refuses %j', ([reference, fault]) =>
   expect(() => checkImageReference(reference, 'sandbox.image')).toThrow(fault),
 );
+
+/** The grammar of the distribution project, which engines use, in one piece. It also has IPv6 hosts and other digests. */
+const HOST_PART = '(?:[a-zA-Z0-9]|[a-zA-Z0-9][a-zA-Z0-9-]*[a-zA-Z0-9])';
+const NAME_PART = '[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*';
+const GRAMMAR = new RegExp(
+  `^(?:${HOST_PART}(?:\\.${HOST_PART})*(?::[0-9]+)?/)?${NAME_PART}(?:/${NAME_PART})*(?::\\w[\\w.-]{0,127})?(?:@sha256:[0-9a-f]{64})?$`,
+);
+
+function isAccepted(reference: string): boolean {
+  try {
+    checkImageReference(reference, 'sandbox.image');
+    return true;
+  } catch (error) {
+    expect(error).toMatchObject({ code: 'INVALID_IMAGE' });
+    return false;
+  }
+}
+
+test('agrees with the grammar of references', () => {
+  const unit = fc.constantFrom(...'aaaab11A//::.-_@ \n'.split(''), 'localhost', `@${digest}`);
+  const agrees = fc.property(fc.string({ unit, maxLength: 7 }), (reference) => {
+    // A first part with a dot is taken for a host, which cannot have an underscore.
+    const hasBadHost = /^(?=[^/]*\.)[^/]*_[^/]*\//.test(reference);
+    expect(isAccepted(reference)).toBe(GRAMMAR.test(reference) && !hasBadHost);
+  });
+  fc.assert(agrees, { seed: 1, numRuns: 1500 });
+});

@@ -27,7 +27,7 @@ for (const shell of ['sh', 'bash', 'zsh', 'fish']) {
       const printed = execFileSync(shell, ['-c', line], { env: world.env, encoding: 'utf8' });
       expect(printed.split('\0').slice(0, -1)).toEqual(words);
     });
-    fc.assert(roundTrip, { numRuns: 40 });
+    fc.assert(roundTrip, { seed: 1, numRuns: 40 });
   });
 }
 
