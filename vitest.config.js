@@ -5,6 +5,7 @@ import { defineConfig } from 'vitest/config';
 const MINUTE = 60_000;
 const ALL = ['tests/e2e/**/*.test.ts'];
 const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
+const DOCKER_ONLY = 'tests/e2e/faults/**';
 const REMOTE = ['ssh', 'kubernetes', 'modal'];
 const REMOTE_ONLY = `tests/e2e/{${REMOTE.join()}}/**`;
 /** What Podman runs under `npm test`. */
@@ -19,7 +20,6 @@ const endToEnd = (name, engine, files) => ({
     name,
     ...files,
     env: { TEST_ENGINE: engine },
-    globalSetup: 'tests/support/build-image.ts',
     // Long enough for a test that builds an image on a busy machine.
     testTimeout: 5 * MINUTE,
     hookTimeout: 5 * MINUTE,
@@ -36,7 +36,6 @@ const remote = (name) => ({
   test: {
     ...endToEnd(name, 'docker', { include: foldersOf(name).map((folder) => `tests/e2e/${folder}/*.test.ts`) }).test,
     env: { TEST_ENGINE: 'docker', TEST_PROVIDER: name },
-    globalSetup: `tests/support/providers/${name}-setup.ts`,
   },
 });
 
@@ -44,6 +43,7 @@ export default defineConfig({
   test: {
     // Tests mostly wait for other processes, so the default of one worker less than there are cores is too few.
     maxWorkers: availableParallelism() + 1,
+    globalSetup: 'tests/support/set-up.ts',
     projects: [
       {
         test: {
@@ -60,7 +60,7 @@ export default defineConfig({
         ? [
             endToEnd('podman', 'podman', {
               include: isSample && !hasOnlyPodman ? CONTRACT : ALL,
-              exclude: [REMOTE_ONLY],
+              exclude: [REMOTE_ONLY, DOCKER_ONLY],
             }),
           ]
         : []),

@@ -1,33 +1,27 @@
-import type { TestProject } from 'vitest/node';
+import { execa } from 'execa';
 import { World } from './create-world.ts';
 import { pathWith } from './engine-path.ts';
 import { engine, type EngineProgram } from './engine.ts';
 
 const COPY = 'podman image exists "$0" || docker save "$0" | podman load --quiet';
 
-/** Runs once before the end-to-end tests, so that they find the managed image and need no proxy. */
-export async function setup({ name }: TestProject): Promise<void> {
-  if (name !== 'podman') return withImage('docker');
-  if (!engine.network) return withImage('podman');
+let building: Promise<string> | undefined;
+
+/** The managed image's tag. It is built on Docker if it is not there, so that tests find it and need no proxy. */
+export const managedImage = (): Promise<string> => (building ??= buildOn('docker'));
+
+export async function setUpPodman(): Promise<void> {
   // Copying takes less time than a second build.
-  return withImage('docker', (world, image) =>
-    world.must(['sh', '-c', COPY, image], { env: { PATH: pathWith('docker', 'podman') } }),
-  );
+  if (engine.network)
+    await execa('sh', ['-c', COPY, await managedImage()], { env: { PATH: pathWith('docker', 'podman') } });
+  else await buildOn('podman');
 }
 
-/** The managed image's tag. It is built on the test engine if it is not there. */
-export async function managedImage(): Promise<string> {
-  let tag = '';
-  await withImage('docker', (_, image) => (tag = image));
-  return tag;
-}
-
-async function withImage(program: EngineProgram, use?: (world: World, image: string) => unknown): Promise<void> {
+async function buildOn(program: EngineProgram): Promise<string> {
   const world = new World(program);
   try {
     await world.repo();
-    const { image } = await world.createWithBuild('first');
-    await use?.(world, image);
+    return (await world.createWithBuild('first')).image;
   } finally {
     await world.dispose();
   }

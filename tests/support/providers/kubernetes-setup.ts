@@ -3,7 +3,7 @@ import { managedImage } from '../build-image.ts';
 import { CLUSTER, CLUSTER_TOOL, loadImage } from './kubernetes-cluster.ts';
 
 /** Starts the test cluster unless it runs, and gives it the managed image. */
-export async function setup(): Promise<() => Promise<void>> {
+export async function setUpKubernetes(): Promise<() => Promise<void>> {
   const wasDown = (await execa(CLUSTER_TOOL, ['status', CLUSTER], { reject: false })).failed;
   async function teardown(): Promise<void> {
     if (wasDown) await execa(CLUSTER_TOOL, ['down', CLUSTER]);

@@ -2,7 +2,7 @@ import { createWorld } from '../create-world.ts';
 import { target } from './modal.ts';
 
 /** Each world has a Modal of its own, but they share the engine's images. One build here spares them all theirs. */
-export async function setup(): Promise<void> {
+export async function setUpModal(): Promise<void> {
   const world = createWorld();
   try {
     await world.repo();

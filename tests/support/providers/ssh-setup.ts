@@ -7,7 +7,7 @@ import { farHasImage, farSetting, SSH_DIR } from './ssh-host.ts';
 const TOOL = join(PROJECT_ROOT, 'scripts/tools/test-ssh');
 
 /** Starts the ssh host unless it runs, and gives its engine the managed image. */
-export async function setup(): Promise<() => Promise<void>> {
+export async function setUpSsh(): Promise<() => Promise<void>> {
   const wasUp = (await execa(TOOL, ['status', SSH_DIR], { reject: false })).exitCode === 0;
   const teardown = async () => {
     if (!wasUp) await execa(TOOL, ['down', SSH_DIR]);
