@@ -19,8 +19,8 @@ export interface Location extends Repository {
 
 /** `known` are repositories that git has opened before. In the main checkout of one, it need not be started. */
 export async function findRepository(cwd: string, known: readonly Repository[] = []): Promise<Location | undefined> {
-  const usual = known.find((repository) => isInMainCheckout(cwd, repository));
-  if (usual) return { ...usual, gitDir: usual.commonDir };
+  const usual = known.find(({ commonDir }) => isInMainCheckout(cwd, commonDir))?.commonDir;
+  if (usual) return { commonDir: usual, gitDir: usual, root: dirname(usual) };
   const { stdout, stderr } = await plainGit(['-C', cwd]).attempt([
     'rev-parse',
     '--path-format=absolute',
@@ -41,8 +41,9 @@ export async function findRepository(cwd: string, known: readonly Repository[] =
   return { commonDir, gitDir, root };
 }
 
-function isInMainCheckout(cwd: string, { commonDir, root }: Repository): boolean {
-  if (commonDir !== join(root, '.git') || !isWithin(root, cwd)) return false;
+function isInMainCheckout(cwd: string, commonDir: string): boolean {
+  const root = dirname(commonDir);
+  if (basename(commonDir) !== '.git' || !isWithin(root, cwd)) return false;
   // Another repository may lie between the two.
   for (let folder = cwd; relative(root, folder) !== ''; folder = dirname(folder))
     if (existsSync(join(folder, '.git')) || existsSync(join(folder, 'HEAD'))) return false;
