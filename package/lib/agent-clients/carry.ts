@@ -2,13 +2,14 @@ import { readdirSync, readFileSync, type Stats } from 'node:fs';
 import { isAbsolute, join, posix, resolve } from 'node:path';
 import { hasCode, SandboxError } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
-import { filesBelow, look, MAX_FILE_BYTES, unlessUnreadable, UNREADABLE, type Source } from '../host/linked-files.ts';
+import { filesBelow, look, unlessUnreadable, UNREADABLE, type Source } from '../host/linked-files.ts';
 import type { Host } from '../host/paths.ts';
 import { crossed, follow } from '../host/route.ts';
 import { decodeLoosely, withLineFeeds } from '../host/text-file.ts';
 import { sha256 } from '../host/text.ts';
 import type { AgentAdapter, CarriedSettings } from './adapter.ts';
 import { allowedKeys, carryKeys, hostOnlyKeys, type Rewrite, type Setting } from './carry-keys.ts';
+import { MAX_SETTINGS_MIB } from './seed.ts';
 
 // The host's settings come in as copies, so a link shows only its target and nothing flows back. Each file and key
 // is replaced only while it is still as we last left it: what was changed inside stays.
@@ -60,7 +61,7 @@ export function carrySettings(
     if (wanted === last.stamp) continue;
     guarded(place, () => {
       if (stamp && liesIn(place, writable)) throw new SandboxError('UNSAFE_PATH', 'It lies where a sandbox can write.');
-      if (isTooLarge) throw new SandboxError('TOO_LARGE', 'It is larger than the limit of 16 MiB.');
+      if (isTooLarge) throw new SandboxError('TOO_LARGE', `It is larger than the limit of ${MAX_SETTINGS_MIB} MiB.`);
       carryKeys(settings, read(), home, last.digests, rewrite);
       last.stamp = wanted;
     });
@@ -106,7 +107,7 @@ function settingsSource(host: Host, agent: AgentAdapter, { from }: CarriedSettin
   const file = (name: string, place: string) => {
     const stats = look(place);
     const stamp = stats?.isFile() ? stampOf(stats) : '';
-    const isTooLarge = (stats?.size ?? 0) > MAX_FILE_BYTES;
+    const isTooLarge = (stats?.size ?? 0) > MAX_SETTINGS_MIB * 2 ** 20;
     const read = () => (stamp && !isTooLarge ? withLineFeeds(decodeLoosely(readFileSync(place))) : '');
     return { name, place, stamp, isTooLarge, read };
   };

@@ -7,7 +7,8 @@ import type { HookResult } from './adapter.ts';
 
 /** A parser takes memory for each value, and each but the first brings one of these marks. */
 const VALUE_MARK = /[,.=[{]/g;
-const MAX_MARKS = 250_000;
+const MAX_MARKS = 100_000;
+export const MAX_SETTINGS_MIB = 8;
 const MAX_DEPTH = 32;
 
 export type Table = Record<string, unknown>;
@@ -52,6 +53,8 @@ export const JSONC_FORMAT: SettingsFormat = {
 
 /** Throws TOO_LARGE, with the end of a sentence about the file, or any other error if it is malformed. */
 export function parseSettings(format: SettingsFormat, text: string): Table {
+  if (text.length > MAX_SETTINGS_MIB * 2 ** 20)
+    throw new SandboxError('TOO_LARGE', `is larger than the limit of ${MAX_SETTINGS_MIB} MiB.`);
   if (text.length > MAX_MARKS && text.split(VALUE_MARK, MAX_MARKS + 1).length > MAX_MARKS)
     throw new SandboxError('TOO_LARGE', `holds more than the limit of ${MAX_MARKS} values.`);
   const settings = text.trim() ? asTable(format.parse(text)) : {};

@@ -25,7 +25,7 @@ export async function findUnsaved(checkout: Checkout): Promise<string[]> {
   if (views.length === 0) return ['. (git cannot read the worktree)'];
   const changedIn = views.map((view) => new Set(view.map(({ path }) => path)));
   const isUnsaved = ({ path, code }: FileStatus) => isStagedOnly(code) || changedIn.every((paths) => paths.has(path));
-  const unsaved = views
+  let unsaved = views
     .flat()
     .filter(isUnsaved)
     .map(({ path }) => path);
@@ -36,7 +36,7 @@ export async function findUnsaved(checkout: Checkout): Promise<string[]> {
     isWithin(INSIDE.workspace, path) ? [posix.relative(INSIDE.workspace, path)] : [],
   );
   for (const path of new Set([...hostGitlinks.map(decodePath), ...(inside?.gitlinks ?? []), ...added])) {
-    unsaved.push(...(await unsavedInNested(checkout, path, 0)));
+    unsaved = unsaved.concat(await unsavedInNested(checkout, path, 0));
   }
   return [...new Set(unsaved)];
 }
@@ -79,9 +79,9 @@ async function unsavedInNested(checkout: Checkout, path: string, depth: number):
   const found = depth < MAX_NESTING ? repositoryAt(checkout, path) : undefined;
   const seen = found && (await look(checkout, found.repository, found.adminFolder, path));
   if (!seen) return [`${path}/`];
-  const unsaved = seen.files.map((file) => `${path}/${file.path}`);
+  let unsaved = seen.files.map((file) => `${path}/${file.path}`);
   for (const nested of seen.gitlinks)
-    unsaved.push(...(await unsavedInNested(checkout, `${path}/${nested}`, depth + 1)));
+    unsaved = unsaved.concat(await unsavedInNested(checkout, `${path}/${nested}`, depth + 1));
   return unsaved;
 }
 

@@ -5,7 +5,7 @@ import { crossed, follow } from './route.ts';
 
 // The user's own files, for copying into a sandbox. Links are followed, so the copy holds their targets and no more.
 
-export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_TOTAL_BYTES = 256 * 1024 * 1024;
 const MAX_FILES = 10_000;
 const MAX_DEPTH = 32;

@@ -5,7 +5,7 @@ import { beforeAll, expect } from 'vitest';
 import { expectSuccess } from '../../support/checks.ts';
 import { PROJECT_ROOT, sharedWorld, test, type World } from '../../support/world.ts';
 
-// Each case runs in a small heap. Those that once took quadratic time are so large that it would take many minutes.
+// Each case runs in a small heap. The long ones would take many minutes in quadratic time.
 
 const HEAP_MB = 80;
 const MIB = 2 ** 20;
@@ -41,10 +41,10 @@ const inside = (text: string) => ({ '.gemini/settings.json': '{}', 'inside/setti
 const REFUSED: [what: string, reader: string, files: () => Files, message: string][] = [
   ['a config of 1 GiB', 'config', () => ({ [CONFIG]: 1024 * MIB }), 'larger than the limit of 1 MiB'],
   ['a config of empty objects', 'config', () => ({ [CONFIG]: `[${filled('{},')}]` }), 'more than 50000 values'],
-  ['YAML of short words', 'compose', () => compose(`[${filled('a,')}]`), 'more than 100000 words and marks'],
+  ['YAML of short words', 'compose', () => compose(`[${filled('a,')}]`), 'more than 80000 words and marks'],
   ['YAML of open brackets', 'compose', () => compose(filled('[')), 'nested deeper than 64 levels'],
-  ['YAML of errors', 'compose', () => compose(filled(']')), 'not valid YAML'],
-  ['YAML of errors in one list', 'compose', () => compose(`[${filled(',', 90_000)}]`), 'not valid YAML'],
+  ['YAML of errors', 'compose', () => compose(filled(']', 70_000)), 'not valid YAML'],
+  ['YAML of errors in one list', 'compose', () => compose(`[${filled(',', 70_000)}]`), 'not valid YAML'],
   [
     'aliases that multiply',
     'compose',
@@ -54,7 +54,7 @@ const REFUSED: [what: string, reader: string, files: () => Files, message: strin
   [
     'aliases of a long key',
     'compose',
-    () => compose(`x-a: &a\n  ? ${filled('k', MIB / 2)}\nx-b: [${'*a,'.repeat(20_000)}]`),
+    () => compose(`x-a: &a\n  ? ${filled('k', MIB / 2)}\nx-b: [${'*a,'.repeat(10_000)}]`),
     'expands to more than 16 MiB',
   ],
   [
@@ -66,8 +66,8 @@ const REFUSED: [what: string, reader: string, files: () => Files, message: strin
   [
     'a large env file that all name',
     'compose',
-    () => ({ ...compose(`services:\n${services('env_file: vars')}`), vars: times(50_000, (n) => `NAME_${n}=value`) }),
-    'past the limit of 4 MiB in all',
+    () => ({ ...compose(`services:\n${services('env_file: vars')}`), vars: times(10_000, (n) => `NAME_${n}=value`) }),
+    'past the limit of 4 MiB or 100000 lines in all',
   ],
   [
     'a long name that is misspelt',
@@ -80,13 +80,13 @@ const REFUSED: [what: string, reader: string, files: () => Files, message: strin
   ],
   ['a task of 1 GiB', 'tasks', () => ({ [TASK]: 1024 * MIB }), 'larger than the limit of 4194304 bytes'],
   ['an alias file of 1 GiB', 'aliases', () => ({ 'aliases/sandbox.sh': 1024 * MIB }), 'limit of 1 MiB'],
-  ["the host's settings of 1 GiB", 'settings', () => ({ '.codex/config.toml': 1024 * MIB }), 'limit of 16 MiB'],
-  ['settings of empty objects', 'settings', () => inside(`{"a":[${filled('{},', 15 * MIB)}]}`), 'of 250000 values'],
-  ['settings of junk', 'settings', () => inside(filled('x ', 15 * MIB)), "The sandbox's file is malformed"],
+  ["the host's settings of 1 GiB", 'settings', () => ({ '.codex/config.toml': 1024 * MIB }), 'limit of 8 MiB'],
+  ['settings of empty objects', 'settings', () => inside(`{"a":[${filled('{},', 7 * MIB)}]}`), 'of 100000 values'],
+  ['settings of junk', 'settings', () => inside(filled('x ', 7 * MIB)), "The sandbox's file is malformed"],
   [
     'deep settings',
     'settings',
-    () => ({ '.codex/config.toml': `${'a.'.repeat(100_000)}a = 1` }),
+    () => ({ '.codex/config.toml': `${'a.'.repeat(50_000)}a = 1` }),
     'deeper than the limit of 32 levels',
   ],
 ];
@@ -100,7 +100,7 @@ const READ: [what: string, reader: string, files: () => Files, result: unknown][
   [
     'YAML just below the limit',
     'compose',
-    () => compose(`services: {a: {image: a}}\nx-a: [${'[],'.repeat(33_000)}]`),
+    () => compose(`services: {a: {image: a}}\nx-a: [${'[],'.repeat(26_000)}]`),
     1,
   ],
   ['a task with a line of spaces', 'tasks', () => ({ [TASK]: `branch: a${filled(' ', 3 * MIB)}b` }), ['a'.padEnd(10)]],

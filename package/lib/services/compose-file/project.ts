@@ -12,6 +12,7 @@ import { parseYaml } from './yaml.ts';
 const MAX_EXTENDS = 16;
 /** A file counts each time that a service names it. */
 const MAX_ENV_FILES_MIB = 4;
+const MAX_ENV_FILE_LINES = 100_000;
 const TOP_LEVEL_KEYS = ['version', 'name', 'services', 'volumes', 'networks', 'configs', 'secrets'];
 const ONE_FILE = {
   why: 'other Compose files are not read',
@@ -30,7 +31,7 @@ export class Project {
   readonly warnings = new Set<string>();
   private readonly layers: Value[];
   private readonly variables: Map<string, string>;
-  private envFileCharacters = 0;
+  private readonly envFiles = { characters: 0, lines: 0 };
 
   constructor(root: string, compose: string, approved: Record<string, string>) {
     const setting = (file: string) => new Value(file, '', 'sandbox.compose');
@@ -83,9 +84,13 @@ export class Project {
   /** The text of the file that `entry` of an `env_file` names. */
   envFileText(entry: Value, path: string): string {
     const text = readText(path);
-    this.envFileCharacters += text.length;
-    if (this.envFileCharacters <= MAX_ENV_FILES_MIB * 2 ** 20) return text;
-    throw entry.refusal(`takes the services' env files past the limit of ${MAX_ENV_FILES_MIB} MiB in all.`);
+    this.envFiles.characters += text.length;
+    this.envFiles.lines += text.split(/\r\n?|\n/, MAX_ENV_FILE_LINES + 1).length;
+    if (this.envFiles.characters <= MAX_ENV_FILES_MIB * 2 ** 20 && this.envFiles.lines <= MAX_ENV_FILE_LINES)
+      return text;
+    throw entry.refusal(
+      `takes the env files past the limit of ${MAX_ENV_FILES_MIB} MiB or ${MAX_ENV_FILE_LINES} lines in all.`,
+    );
   }
 
   private merged(parts: Value[], path: string): Value {

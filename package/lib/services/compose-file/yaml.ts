@@ -22,7 +22,7 @@ import { isMapping } from './value.ts';
 const MAX_DEPTH = 64;
 export const MAX_VALUES = 200_000;
 /** The library takes hundreds of bytes for each word or mark that it reads. */
-const MAX_TOKENS = 100_000;
+const MAX_TOKENS = 80_000;
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 
 /** What the file may still expand to. */
