@@ -25,7 +25,7 @@ beforeAll(async () => {
     const place = { project: 'project', id: `${branch}-1` };
     const rest = { provider: 'docker', repository: { commonDir }, base: { ref: 'main' }, container: { name: branch } };
     const record = join(world.stateRoot, 'state', place.project, place.id, 'record.json');
-    world.write(record, JSON.stringify({ ...place, branch, ...rest }));
+    world.write(record, JSON.stringify({ ...place, branch, phase: 'ready', ...rest }));
   }
   world.write(join(world.bin, 'docker'), `#!/bin/sh\ntouch '${world.cwd}/ran'\n`, 0o755);
   world.write(join(world.bin, 'show-words'), `#!/bin/sh\nprintf '%s\\n' "$@" > '${world.root}/words'\n`, 0o755);

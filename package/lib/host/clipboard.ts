@@ -1,7 +1,6 @@
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import type { Host } from './paths.ts';
 import { attempt, programFailed, type Argv } from './process.ts';
+import { findProgram } from './programs.ts';
 
 const TIME_LIMIT_MS = 5000;
 const PNG_SIGNATURE = Buffer.from('89504e470d0a1a0a', 'hex');
@@ -45,9 +44,8 @@ function candidates({ platform, env }: Pick<Host, 'platform' | 'env'>): Clipboar
 
 /** The readers that this machine has, in the order to try them. */
 export function clipboardReaders(host: Pick<Host, 'platform' | 'env'>): ClipboardReader[] {
-  const folders = (host.env['PATH'] ?? '').split(delimiter).filter((folder) => isAbsolute(folder));
   return candidates(host).flatMap(({ argv: [name, ...args], ...reader }) => {
-    const program = folders.map((folder) => join(folder, name)).find((path) => existsSync(path));
+    const program = findProgram(host, name);
     return program ? [{ ...reader, argv: [program, ...args] as const }] : [];
   });
 }

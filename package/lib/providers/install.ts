@@ -1,7 +1,7 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
-import { hasCode } from '../host/errors.ts';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
+import { isOnPath } from '../host/programs.ts';
 import { attempt, type Argv } from '../host/process.ts';
 import type { ChainSettings } from './chain.ts';
 import { subordinateIdsCommand } from './subordinate-ids.ts';
@@ -137,16 +137,3 @@ export const baseBuilderInstallation = (host: Host): Installation | undefined =>
   host.platform === 'linux' && isOnPath(host, 'apt-get') && !isOnPath(host, BASE_BUILDER)
     ? { name: BASE_BUILDER, steps: apt(BASE_BUILDER) }
     : undefined;
-
-export const isOnPath = ({ env }: Host, program: string): boolean =>
-  (env['PATH'] ?? '').split(delimiter).some((folder) => folder !== '' && isExecutable(join(folder, program)));
-
-function isExecutable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch (error) {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'ELOOP')) return false;
-    throw error;
-  }
-}

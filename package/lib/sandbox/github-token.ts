@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { hasCode } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 import { attempt } from '../host/process.ts';
+import { findProgram } from '../host/programs.ts';
 
 const CLOUD = ['GH_TOKEN', 'GITHUB_TOKEN'] as const;
 const ENTERPRISE = ['GH_ENTERPRISE_TOKEN', 'GITHUB_ENTERPRISE_TOKEN'] as const;
@@ -24,10 +23,7 @@ export function tokenIn(env: Variables, site: string): string | undefined {
   return (isCloud(site) ? CLOUD : ENTERPRISE).map((name) => asToken(env[name])).find(Boolean);
 }
 
-function findGh({ env, platform }: Host): string | undefined {
-  const folders = env['PATH']?.split(delimiter).filter(isAbsolute) ?? [];
-  return folders.map((folder) => join(folder, platform === 'win32' ? 'gh.exe' : 'gh')).find(existsSync);
-}
+const findGh = (host: Host) => findProgram(host, host.platform === 'win32' ? 'gh.exe' : 'gh');
 
 /** Starts no process. */
 export const mayHaveToken = (host: Host, given: Variables): boolean =>

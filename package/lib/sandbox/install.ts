@@ -1,7 +1,8 @@
 import { SandboxError } from '../host/errors.ts';
 import { attempt, start, type Argv, type RunResult } from '../host/process.ts';
 import { lastLines, listed, shellWords } from '../host/text.ts';
-import { isOnPath, type Installation, type InstallStep } from '../providers/install.ts';
+import { isOnPath } from '../host/programs.ts';
+import type { Installation, InstallStep } from '../providers/install.ts';
 import type { Context } from './context.ts';
 import { hasProxy, proxyEnvironment } from './environment.ts';
 

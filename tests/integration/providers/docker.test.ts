@@ -109,3 +109,13 @@ test('a socket with no daemon is ENGINE_DOWN', async () => {
   await expect(provider.probe()).rejects.toMatchObject({ code: 'ENGINE_DOWN' });
   await expect(provider.images.inspect(BASE_IMAGE)).rejects.toMatchObject({ code: 'ENGINE_DOWN' });
 });
+
+test('the socket gives the same answers as the client', async () => {
+  const base = await engineHost();
+  const answers = async (PATH) => {
+    const provider = dockerOn({ ...base, env: { ...base.env, ...PATH } });
+    return [await provider.probe(), await provider.images.inspect(BASE_IMAGE), await provider.images.inspect('a/b:no')];
+  };
+  // With no PATH of its own, a host cannot tell what its client is, and so asks it.
+  expect(await answers({ PATH: process.env.PATH })).toEqual(await answers({}));
+});

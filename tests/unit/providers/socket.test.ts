@@ -5,7 +5,7 @@ import { colima } from '../../../package/lib/providers/docker/engines/colima.ts'
 import { ambient } from '../../../package/lib/providers/docker/engines/engines.ts';
 import { wsl2 } from '../../../package/lib/providers/docker/engines/wsl2.ts';
 import { frameReader } from '../../../package/lib/providers/docker/frames.ts';
-import { socketOf } from '../../../package/lib/providers/docker/socket.ts';
+import { endpointOf } from '../../../package/lib/providers/docker/socket.ts';
 import { hostWith } from '../image/fixture.ts';
 
 test('frames come out whole, however the stream is cut', () => {
@@ -51,5 +51,5 @@ test.for([
   ['a client in WSL', {}, '{}', wsl2, undefined],
 ])('the socket, with %s', ([, env, config, engine, socket]) => {
   const host = hostWith({ ...CONTEXTS, '.docker/config.json': config });
-  expect(socketOf({ ...host, env }, engine)).toBe(socket);
+  expect(endpointOf({ ...host, env }, engine)?.socket).toBe(socket);
 });

@@ -4,10 +4,11 @@ import { engineClient, type EngineClient } from '../engine-cli/client.ts';
 import type { DockerEngine } from './engines/engine.ts';
 import { ambient } from './engines/engines.ts';
 import { connectionError, engineHung, engineMissing } from './errors.ts';
+import { answerFromSocket } from './shortcuts.ts';
 
 /** `engine` is asked at each call, since a probe may settle on another. */
 export function dockerClient(host: Host, quickMs?: number, engine: () => DockerEngine = () => ambient): EngineClient {
-  return engineClient(
+  const client = engineClient(
     host,
     {
       program: 'docker',
@@ -26,6 +27,15 @@ export function dockerClient(host: Host, quickMs?: number, engine: () => DockerE
     },
     quickMs,
   );
+  return {
+    ...client,
+    async attempt(args, options) {
+      const stdout = await answerFromSocket(host, engine(), args);
+      return stdout === undefined
+        ? client.attempt(args, options)
+        : { stdout, stderr: '', exitCode: 0, timedOut: false };
+    },
+  };
 }
 
 /** Says it in the terms of the engine in use. */

@@ -10,7 +10,7 @@ import { connect } from './connect.ts';
 import { ambient, engineNamed } from './engines/engines.ts';
 import { injectedProxyVariables } from './client-config.ts';
 import { holdExec } from './socket-exec.ts';
-import { socketOf } from './socket.ts';
+import { endpointOf } from './socket.ts';
 
 export function dockerProvider(host: Host, settings: ProviderSettings = {}): LocalProvider {
   let engine = settings.engine ? engineNamed(host, settings.engine) : ambient;
@@ -30,7 +30,7 @@ export function dockerProvider(host: Host, settings: ProviderSettings = {}): Loc
     ...containerCommands(client),
     async holdExec(id, request, signal) {
       // An id means one container on every engine, so a wrong guess of the socket only gets a refusal.
-      const socket = socketOf(host, engine);
+      const socket = endpointOf(host, engine)?.socket;
       return socket === undefined ? undefined : holdExec(socket, id, request, signal);
     },
   };

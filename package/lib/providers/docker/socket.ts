@@ -14,28 +14,36 @@ import { engineHung } from './errors.ts';
 // what that saves.
 
 const SYSTEM_SOCKET = '/var/run/docker.sock';
+const DEFAULT_CONTEXT = 'default';
 const END_OF_HEAD = '\r\n\r\n';
 const READ_BYTES = 256 * 1024;
 
+export interface Endpoint {
+  context: string;
+  socket: string;
+}
+
 /** The local socket that the client would use. Undefined if it goes another way, or we cannot tell. */
-export function socketOf(host: Host, engine: DockerEngine): string | undefined {
+export function endpointOf(host: Host, engine: DockerEngine): Endpoint | undefined {
   const { DOCKER_HOST: address, DOCKER_CONTEXT: chosen } = host.env;
   if (engine.launcher || host.platform === 'win32') return undefined;
   // Versions of the client differ in which of the two wins.
-  if (!engine.context && address) return chosen ? undefined : socketIn(address);
+  if (!engine.context && address) return chosen ? undefined : endpointAt(DEFAULT_CONTEXT, address);
   try {
     const { currentContext } = JSON.parse(readClientConfig(host) || '{}') as { currentContext?: string };
-    const context = engine.context || chosen || currentContext || 'default';
-    if (context === 'default') return SYSTEM_SOCKET;
+    const context = engine.context || chosen || currentContext || DEFAULT_CONTEXT;
+    if (context === DEFAULT_CONTEXT) return { context, socket: SYSTEM_SOCKET };
     const stored = readText(join(clientFolder(host), 'contexts/meta', sha256(context), 'meta.json')) ?? '';
-    return socketIn((JSON.parse(stored) as { Endpoints: { docker: { Host: string } } }).Endpoints.docker.Host);
+    const { Endpoints } = JSON.parse(stored) as { Endpoints: { docker: { Host: string } } };
+    return endpointAt(context, Endpoints.docker.Host);
   } catch {
     // The client says what is wrong with its files.
     return undefined;
   }
 }
 
-const socketIn = (address: string): string | undefined => /^unix:\/\/(\/.+)$/.exec(address)?.[1];
+const endpointAt = (context: string, address: string): Endpoint | undefined =>
+  address.startsWith('unix:///') ? { context, socket: address.slice('unix://'.length) } : undefined;
 
 export interface Call {
   path: string;
@@ -79,7 +87,7 @@ export function send(socketPath: string, { path, body, upgrade }: Call, listener
 /** The engine's answer. Undefined if anything fails: the client, asked in its turn, has the words for that. */
 export function ask<Answer>(
   socketPath: string,
-  { signal, ...call }: Call & { signal: AbortSignal },
+  { signal, ...call }: Call & { signal?: AbortSignal },
 ): Promise<Answer | undefined> {
   return new Promise((resolve, reject) => {
     const parts: Buffer[] = [];
@@ -88,12 +96,13 @@ export function ask<Answer>(
       onStatus: (status) => (succeeded = status >= 200 && status < 300),
       onData: (data) => parts.push(Buffer.from(data)) > 0,
     });
-    addAbortSignal(signal, socket).setTimeout(QUICK_MS, () => {
+    if (signal) addAbortSignal(signal, socket);
+    socket.setTimeout(QUICK_MS, () => {
       reject(engineHung(QUICK_MS));
       socket.destroy();
     });
     socket.on('close', () => {
-      if (signal.aborted) reject(signal.reason);
+      if (signal?.aborted) reject(signal.reason);
       else resolve(succeeded ? parsed(Buffer.concat(parts)) : undefined);
     });
   });
