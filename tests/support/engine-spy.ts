@@ -1,6 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
 import type { World } from './create-world.ts';
 import { pathWith } from './engine-path.ts';
 import { engine } from './engine.ts';
@@ -21,25 +19,6 @@ export async function spyOnEngine(world: World): Promise<() => string[]> {
     const calls = world.read(log).split('\0').slice(0, -1);
     world.write(log, '');
     return calls;
-  };
-}
-
-/** Holds the next call that makes a container, just before or just after the engine does its work. */
-export async function holdContainerCreation(world: World, when: 'before' | 'after') {
-  const hold = world.write(join(world.root, 'hold'), '');
-  const reached = join(world.root, 'reached');
-  await wrapEngine(
-    world,
-    `if [ "$1" = run ] && [ -e '${hold}' ]; then
-       ${when === 'after' ? '"$real" "$@"' : ''}
-       touch '${reached}'
-       while [ -e '${hold}' ]; do sleep 0.05; done
-       exit ${when === 'after' ? 0 : 1}
-     fi`,
-  );
-  return {
-    reached: () => expect.poll(() => existsSync(reached)).toBe(true),
-    release: () => rmSync(hold),
   };
 }
 

@@ -1,10 +1,12 @@
 import { listSandboxes } from '../sandbox/listing.ts';
+import { clearLitter } from '../sandbox/litter.ts';
 import type { Command } from './command.ts';
 import { NO_SANDBOXES, problemsOf, sandboxTable } from './ls-table.ts';
 
 export const run: Command = async (input, context) => {
   const everywhere = input.has('all-projects');
   const data = await listSandboxes(context, everywhere);
+  clearLitter(context.host);
   if (data.length === 0) return { data, text: NO_SANDBOXES };
   // A pipe has no width, and gets whole names.
   const width = process.stdout.columns || Infinity;

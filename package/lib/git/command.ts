@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { attempt, programFailed, type RunOptions, type RunResult } from '../host/process.ts';
 
 export type Setting = readonly [key: string, value: string];
@@ -30,6 +31,15 @@ const PLAIN_INDEX: Setting[] = [
 /** Set when we are called from a git hook or alias; they would aim our calls at the wrong place. */
 const LOCATION_VARIABLES = ['DIR', 'WORK_TREE', 'INDEX_FILE', 'COMMON_DIR', 'OBJECT_DIRECTORY', 'PREFIX', 'NAMESPACE'];
 
+/** These take git's lock files, which a kill would leave behind, and move a ref or an index in more than one step. */
+const WRITERS = ['branch', 'merge', 'read-tree', 'update-index', 'update-ref', 'worktree'];
+
+/** Git gives up at once on meeting a worktree that another git is adding or removing at that moment. */
+const HALF_MADE_WORKTREE = /^fatal: (failed to read .*\/worktrees\/.*\/commondir|Invalid path '.*\/worktrees\/)/m;
+const WORKTREE_RETRIES = 10;
+
+const subcommandOf = (args: readonly string[]) => args.find((arg) => /^[a-z][a-z-]*$/.test(arg)) ?? '';
+
 function environment(settings: readonly Setting[]): Record<string, string | undefined> {
   const env: Record<string, string | undefined> = {
     // A relative entry, such as node_modules/.bin, would find programs in the worktree.
@@ -50,11 +60,20 @@ function environment(settings: readonly Setting[]): Record<string, string | unde
 function gitWith(place: readonly string[], settings: readonly Setting[]): Git {
   const env = environment(settings);
   const git: Git = {
-    attempt: (args, options) => attempt(['git', ...place, ...args], { ...options, env: { ...env, ...options?.env } }),
+    async attempt(args, options) {
+      const runsToEnd = WRITERS.includes(subcommandOf(args)) || args.includes('--local');
+      const how = { runsToEnd, ...options, env: { ...env, ...options?.env } };
+      for (let tries = 1; ; tries++) {
+        const result = await attempt(['git', ...place, ...args], how);
+        // Ctrl-C reaches git too, and its death must not be taken for a "no".
+        if (result.signal && !result.timedOut) throw programFailed(`git ${subcommandOf(args)}`, result);
+        if (tries === WORKTREE_RETRIES || !HALF_MADE_WORKTREE.test(result.stderr)) return result;
+        await sleep(50);
+      }
+    },
     async run(args, options) {
       const result = await git.attempt(args, options);
-      if (result.exitCode !== 0)
-        throw programFailed(`git ${args.find((arg) => /^[a-z-]+$/.test(arg) && arg[0] !== '-')}`, result);
+      if (result.exitCode !== 0) throw programFailed(`git ${subcommandOf(args)}`, result);
       return result.stdout.replace(/\n$/, '');
     },
     async ask(args, options) {

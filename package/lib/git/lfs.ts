@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { createWriteStream, existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { randomToken } from '../host/files.ts';
+import { draftIn } from '../host/files.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { settingOf, type Setting } from './command.ts';
 
@@ -20,7 +20,7 @@ export async function collectLfsObjects(gitDir: HostileFolder, hostObjects: stri
     const content = id && !existsSync(target) && objects.stream(path);
     if (!content) continue;
     mkdirSync(dirname(target), { recursive: true });
-    const draft = `${target}.${randomToken()}`;
+    const draft = draftIn(dirname(target));
     const hash = createHash('sha256');
     try {
       await pipeline(

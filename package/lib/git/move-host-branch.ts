@@ -4,11 +4,12 @@ import { hasCode } from '../host/errors.ts';
 import { lstat, readText } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { adminDir, branchRef, hasWorktree, newKeptPrefix, type Checkout } from './checkout.ts';
-import { gitAt, gitIn, joinZ, splitZ, type Git } from './command.ts';
+import { gitAt, gitIn, joinZ, type Git } from './command.ts';
 import { readHostRefs } from './host-refs.ts';
 import { copyIndex, decodePath, GITLINK_MODE, skipInWorktree } from './index-file.ts';
 import { operationUnderWay } from './private-refs.ts';
 import { shortRef } from './ref-names.ts';
+import { type Change, listChanges } from './review/changes.ts';
 import { readSyncState, updateSyncState } from './sync-state.ts';
 
 // The files are shared, so bringing a commit to the host changes none of them: only the branch and the index move.
@@ -16,13 +17,6 @@ import { readSyncState, updateSyncState } from './sync-state.ts';
 export const SYNC_MESSAGE = 'ai sandbox: sync';
 const LOCK_MARK = 'held by ai sandbox\n';
 const OUR_IDENTITY = ['-c', 'user.name=ai sandbox', '-c', 'user.email=sandbox@localhost'];
-
-export interface Change {
-  path: string;
-  mode: string;
-  id: string;
-  added: boolean;
-}
 
 export type MoveResult = { held: string } | { changes: Change[]; kept: string[] };
 
@@ -44,7 +38,7 @@ export async function moveHostBranch(checkout: Checkout, from: string, to: strin
   if (checkout.remote || !hasWorktree(checkout)) {
     await gitAt(checkout.commonDir).run(updateRef);
     updateSyncState(checkout, { agreed: to });
-    return { changes: await listChanges(gitAt(checkout.commonDir), from, to), kept: [] };
+    return { changes: await listChanges(gitAt(checkout.commonDir), from, to, 'latin1'), kept: [] };
   }
   return withIndexLock(checkout, async (git, draft) => {
     const held = await hostHold(checkout);
@@ -58,8 +52,7 @@ export async function moveHostBranch(checkout: Checkout, from: string, to: strin
       updateSyncState(checkout, { moving: undefined });
       return { held: `git could not move the branch on the host (${moved.stderr.split('\n')[0]})` };
     }
-    renameSync(draft, indexPath(checkout));
-    updateSyncState(checkout, { moving: undefined, agreed: to });
+    finishMove(checkout, draft, to);
     return result;
   });
 }
@@ -75,10 +68,16 @@ export async function finishInterruptedMove(checkout: Checkout): Promise<void> {
   await withIndexLock(checkout, async (git, draft) => {
     const result = await carryIndex(checkout, git, draft, moving);
     if ('held' in result) return result;
-    renameSync(draft, indexPath(checkout));
-    updateSyncState(checkout, { moving: undefined, agreed: moving.to });
+    finishMove(checkout, draft, moving.to);
     return result;
   });
+}
+
+/** The note goes last: with none, no command would come back for the lock. */
+function finishMove(checkout: Checkout, draft: string, to: string): void {
+  renameSync(draft, indexPath(checkout));
+  releaseOurLock(checkout);
+  updateSyncState(checkout, { moving: undefined, agreed: to });
 }
 
 const indexPath = (checkout: Checkout) => join(adminDir(checkout), 'index');
@@ -126,7 +125,7 @@ async function carryIndex(
 ): Promise<MoveResult> {
   const env = { GIT_INDEX_FILE: draft };
   const [changes, merged] = await Promise.all([
-    listChanges(git, from, to),
+    listChanges(git, from, to, 'latin1'),
     git.attempt(['read-tree', '-i', '-m', from, to], { env }),
   ]);
   const kept: string[] = [];
@@ -138,12 +137,12 @@ async function carryIndex(
     const ref = `${newKeptPrefix(checkout)}/staged`;
     await git.run(['update-ref', ref, staged]);
     kept.push(ref);
-    const input = joinZ(changes.map(({ mode, id, path }) => `${mode} ${id}\t${path}`));
+    const input = joinZ(changes.map(({ mode, before, after, path }) => `${mode} ${after ?? before}\t${path}`));
     await git.run(['update-index', '-z', '--index-info'], { env, input, encoding: 'latin1' });
   }
   const isSparse = existsSync(join(adminDir(checkout), 'info/sparse-checkout'));
-  const outsideSparseSet = ({ added, path }: Change) =>
-    isSparse && added && !lstat(join(checkout.worktree, decodePath(path)));
+  const outsideSparseSet = ({ status, path }: Change) =>
+    isSparse && status === 'added' && !lstat(join(checkout.worktree, decodePath(path)));
   const skipped = changes.filter((change) => change.mode === GITLINK_MODE || outsideSparseSet(change));
   await skipInWorktree(
     git,
@@ -151,15 +150,4 @@ async function carryIndex(
     env,
   );
   return { changes, kept };
-}
-
-async function listChanges(git: Git, from: string, to: string): Promise<Change[]> {
-  const args = ['diff-tree', '-r', '-z', '--no-renames', '--ignore-submodules=none', from, to];
-  const fields = splitZ(await git.run(args, { encoding: 'latin1' }));
-  const changes: Change[] = [];
-  for (let at = 0; at < fields.length; at += 2) {
-    const [, mode = '', , id = '', status] = fields[at]?.split(' ') ?? [];
-    changes.push({ path: fields[at + 1] ?? '', mode, id, added: status === 'A' });
-  }
-  return changes;
 }

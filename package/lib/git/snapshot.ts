@@ -1,7 +1,6 @@
-import { createWriteStream, mkdirSync, mkdtempSync, utimesSync, writeFileSync } from 'node:fs';
+import { createWriteStream, mkdirSync, utimesSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { makeFolder, removeTree } from '../host/files.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Checkout } from './checkout.ts';
 import { gitAt, type Setting } from './command.ts';
@@ -10,6 +9,7 @@ import { formatPackedRefs, type Refs } from './host-refs.ts';
 import { readAllRefs, readHead } from './private-refs.ts';
 import { formatSettings } from './private-repository.ts';
 import { isObjectId } from './ref-names.ts';
+import { withScratchFolder } from './scratch-folder.ts';
 
 /** A git directory that a sandbox can write, and what the host knows about it. */
 export interface ForeignRepository {
@@ -29,23 +29,20 @@ export interface Snapshot {
 }
 
 /** Needs no container, image or engine. */
-export async function withSnapshot<T>(
+export function withSnapshot<T>(
   checkout: Checkout,
   source: ForeignRepository,
   use: (snapshot: Snapshot) => Promise<T>,
 ): Promise<T> {
-  const path = mkdtempSync(join(makeFolder(join(checkout.stateDir, 'scratch')), 'snapshot-'));
-  try {
+  return withScratchFolder(checkout, async (path) => {
     initialise(checkout, source, path);
     await copyObjects(source.gitDir, path);
-    return await use({
+    return use({
       path,
       setRefs: (refs) => writeFileSync(join(path, 'packed-refs'), formatPackedRefs(refs)),
       adoptWorktree: (folder) => adoptWorktree(source.gitDir, folder, path),
     });
-  } finally {
-    await removeTree(path);
-  }
+  });
 }
 
 const UNBORN_HEAD = 'ref: refs/heads/unborn\n';

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { SandboxError } from '../host/errors.ts';
 import { readText, writeAtomic, writeJson } from '../host/files.ts';
@@ -46,6 +47,8 @@ export const writeSyncState = (checkout: Checkout, state: SyncState): void => wr
 
 export const updateSyncState = (checkout: Checkout, change: Partial<SyncState>): void =>
   writeSyncState(checkout, { ...readSyncState(checkout), ...change });
+
+export const forgetSyncState = (checkout: Checkout): void => rmSync(statePath(checkout), { force: true });
 
 /** The host's refs as the sandbox was last given them. A ref that differs inside was changed there. */
 export const readSeed = (checkout: Checkout): Refs => parsePackedRefs(readText(seedPath(checkout)) ?? '');

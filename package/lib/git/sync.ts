@@ -14,6 +14,7 @@ import { collectSubmoduleCommits } from './submodule-commits.ts';
 import { sandboxHold, syncIn } from './sync-in.ts';
 import { readSyncState, updateSyncState } from './sync-state.ts';
 import { adoptUpstream, readUpstream, upstreamIsSynced } from './upstream.ts';
+import { unlockMirror } from './worktree.ts';
 
 export type Side = 'host' | 'sandbox';
 
@@ -117,6 +118,7 @@ async function fetchTip(checkout: Checkout, tip: string, exec: Exec | undefined)
   if (tip === agreed || tip === fetched) return;
   const source = privateRepository(checkout);
   await collectLfsObjects(source.gitDir, lfsObjectsOf(checkout.commonDir, lfsStorage));
+  unlockMirror(checkout);
   const request = { source, target: checkout.commonDir, wanted: new Map([[mirrorRef(checkout), tip]]) };
   try {
     await fetchFromSandbox(checkout, { ...request, exec });

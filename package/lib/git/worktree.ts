@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { readText, removeTree } from '../host/files.ts';
@@ -13,6 +13,7 @@ import { listGitlinks, skipInWorktree } from './index-file.ts';
 import { packObjects } from './object-packs.ts';
 import { installPointer, unlockPointer } from './pointer.ts';
 import { seedPrivateRepository, seedSubmodules } from './private-repository.ts';
+import { forgetSyncState } from './sync-state.ts';
 
 const CONFIG_RETRIES = 40;
 
@@ -54,20 +55,29 @@ export async function fillWorktree(checkout: Checkout, plan: BranchPlan, refs: H
 
 /** Deletes the files and everything that the repository knows of the sandbox. The branch stays. */
 export async function removeWorktree(checkout: Checkout): Promise<void> {
+  // A half-deleted git directory can show an old tip, which a sync must not take for a reset.
+  forgetSyncState(checkout);
   await unlockPointer(checkout);
   await removeTree(checkout.worktree);
   if (!existsSync(checkout.commonDir)) return;
   await withLock(checkout.repositoryLock, () => removeTree(adminDir(checkout)));
   await editConfig(checkout, ['--remove-section', guardSection(checkout)]);
+  unlockMirror(checkout);
   await gitAt(checkout.commonDir).run(['update-ref', '-d', mirrorRef(checkout)]);
 }
 
-/** Deletes the branch if it is still at `tip` and not checked out. Returns whether it did. */
+/** Only we write that ref, one command at a time, so a lock on it is that of a fetch that was killed. */
+export const unlockMirror = (checkout: Checkout): void =>
+  rmSync(join(checkout.commonDir, `${mirrorRef(checkout)}.lock`), { force: true });
+
+/** Deletes the branch if it is still at `tip` and not checked out. Returns whether it is gone. */
 export async function deleteBranch(checkout: Checkout, tip: string): Promise<boolean> {
   const ref = branchRef(checkout);
   const { tips, checkedOut } = await readHostRefs(checkout.commonDir);
-  if (tips.get(ref) !== tip || checkedOut.has(ref)) return false;
-  await gitAt(checkout.commonDir).run(['update-ref', '-d', ref, tip]);
+  if (tips.has(ref)) {
+    if (tips.get(ref) !== tip || checkedOut.has(ref)) return false;
+    await gitAt(checkout.commonDir).run(['update-ref', '-d', ref, tip]);
+  }
   await editConfig(checkout, ['--remove-section', `branch.${checkout.branch}`]);
   return true;
 }

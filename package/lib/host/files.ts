@@ -3,6 +3,7 @@ import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { hasCode } from './errors.ts';
+import { isAlive, processIdentity } from './liveness.ts';
 
 // For files that only the host can write. What a sandbox can write goes through hostile.ts.
 
@@ -32,9 +33,37 @@ export function makeFolder(path: string): string {
   return path;
 }
 
+const DRAFT = /^\.draft-(?:(\d+-\d+)_)?[0-9a-f]{16}$/;
+
+/** For a file or folder that this process will rename or delete. The name says whose it is, in case of a kill. */
+export const draftName = (): string => `.draft-${processIdentity()}_${randomToken()}`;
+
+export const isDraft = (name: string): boolean => DRAFT.test(name);
+
+export function isAbandoned(name: string): boolean {
+  const owner = DRAFT.exec(name)?.[1];
+  return owner !== undefined && !isAlive(owner);
+}
+
+/** Removes the drafts that dead processes left in `folder`. */
+export function clearAbandoned(folder: string): void {
+  for (const name of listFolder(folder).filter(isAbandoned))
+    fs.rmSync(join(folder, name), { recursive: true, force: true });
+}
+
+const cleared = new Set<string>();
+
+/** The path for a new draft in `folder`, which is made, or the first time cleared of abandoned ones. */
+export function draftIn(folder: string): string {
+  makeFolder(folder);
+  if (!cleared.has(folder)) clearAbandoned(folder);
+  cleared.add(folder);
+  return join(folder, draftName());
+}
+
 /** Writes by rename, so that a reader or a crash meets the old content or the new, never a part. */
 export function writeAtomic(path: string, content: string | Uint8Array, mode = 0o600): void {
-  const draft = join(makeFolder(dirname(path)), `.draft-${randomToken()}`);
+  const draft = draftIn(dirname(path));
   try {
     fs.writeFileSync(draft, content, { mode, flag: 'wx' });
     fs.renameSync(draft, path);
@@ -53,6 +82,14 @@ export function writeIfChanged(path: string, content: string, mode?: number): bo
 
 export const writeJson = (path: string, value: unknown): void =>
   writeAtomic(path, `${JSON.stringify(value, null, 2)}\n`);
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch (error) {
+    if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT', 'ENOTDIR')) throw error;
+  }
+}
 
 /** Removes a tree, read-only folders included (Go's module cache makes them). Follows no link. */
 export async function removeTree(path: string): Promise<void> {

@@ -1,15 +1,16 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { hasCode, SandboxError } from './errors.ts';
-import { randomToken } from './files.ts';
+import { draftName, isAbandoned } from './files.ts';
+import { inPinnedFolder } from './pinned-folder.ts';
 
-const { O_RDONLY, O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
 const DEFAULT_LIMIT = 16 * 1024 * 1024;
 const MAX_DEPTH = 64;
 /** What opening a link, a socket or a missing name gives. To the host all of these are simply not there. */
 const ABSENT = ['ENOENT', 'ENOTDIR', 'ELOOP', 'ENXIO', 'EMLINK', 'ENAMETOOLONG'];
-/** Node has no openat(). On Linux an open folder has a path of its own, which no rename or link can redirect. */
-const CAN_PIN = fs.existsSync('/proc/self/fd');
+/** Searched for abandoned drafts. Once is enough, however many files go into one. */
+const searched = new Set<string>();
 
 /**
  * A folder that a sandbox can write to. `root` itself is ours; below it no link is followed, only regular files of
@@ -80,7 +81,7 @@ export class HostileFolder {
   write(path: string, content: string | Uint8Array, mode = 0o600): void {
     const parts = this.#parts(path);
     const written = this.#inFolder(parts.slice(0, -1), true, (folder) => {
-      const draft = join(folder, `.draft-${randomToken()}`);
+      const draft = join(folder, draftName());
       try {
         fs.writeFileSync(draft, content, { mode, flag: 'wx' });
         fs.renameSync(draft, join(folder, parts.at(-1) ?? ''));
@@ -90,6 +91,7 @@ export class HostileFolder {
       return true;
     });
     if (!written) throw notAFolder(join(this.root, ...parts));
+    this.#clearAbandoned(parts.slice(0, -1));
   }
 
   makeFolder(path: string): void {
@@ -100,6 +102,16 @@ export class HostileFolder {
   /** Removes a file or a link, never what a link points to. */
   unlink(path: string): void {
     this.#atName(path, (name) => fs.unlinkSync(name));
+  }
+
+  #clearAbandoned(parts: string[]): void {
+    const path = join(this.root, ...parts);
+    if (searched.has(path)) return;
+    searched.add(path);
+    this.#inFolder(parts, false, (folder) => {
+      for (const entry of fs.readdirSync(folder, { withFileTypes: true }))
+        if (entry.isFile() && isAbandoned(entry.name)) fs.unlinkSync(join(folder, entry.name));
+    });
   }
 
   #parts(path: string): string[] {
@@ -114,23 +126,11 @@ export class HostileFolder {
   }
 
   #inFolder<T>(parts: string[], create: boolean, use: (folder: string) => T): T | undefined {
-    const opened: number[] = [];
     try {
-      let folder = this.root;
-      for (const part of parts) {
-        const next = join(folder, part);
-        const found = fs.lstatSync(next, { throwIfNoEntry: false });
-        if (!found && create) fs.mkdirSync(next, { recursive: true });
-        else if (!found?.isDirectory()) return undefined;
-        if (CAN_PIN) opened.push(fs.openSync(next, O_RDONLY | O_DIRECTORY | O_NOFOLLOW));
-        folder = CAN_PIN ? `/proc/self/fd/${opened.at(-1)}` : next;
-      }
-      return use(folder);
+      return inPinnedFolder(this.root, parts, use, { create });
     } catch (error) {
       if (hasCode(error, ...ABSENT)) return undefined;
       throw error;
-    } finally {
-      for (const descriptor of opened) fs.closeSync(descriptor);
     }
   }
 }

@@ -14,15 +14,22 @@ export class Interruption extends Error {
   }
 }
 
+let controller: AbortController | undefined;
+
 /** The first signal asks the work to clean up and end. A second one ends the process; the next command tidies up. */
 export function abortOnSignals(): AbortSignal {
-  const controller = new AbortController();
+  const own = (controller = new AbortController());
+  let isFirst = true;
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
     process.on(name, () => {
       const interruption = new Interruption(name);
-      if (controller.signal.aborted && name !== 'SIGHUP') process.exit(interruption.exitCode);
-      controller.abort(interruption);
+      if (!isFirst && name !== 'SIGHUP') process.exit(interruption.exitCode);
+      isFirst = false;
+      own.abort(interruption);
     });
   }
-  return controller.signal;
+  return own.signal;
 }
+
+/** A child that Ctrl-C has ended can tell us of it before our own signal is handled. */
+export const noticeCtrlC = (): void => controller?.abort(new Interruption('SIGINT'));

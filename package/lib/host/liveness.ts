@@ -4,8 +4,8 @@ import { hasCode } from './errors.ts';
 
 const BOOT_TIME_TOLERANCE_S = 120;
 
-/** Names this process in a way that a later process with the same pid does not match. */
-export const processIdentity = (): string => `${process.pid}-${birthMark(process.pid)}`;
+/** Names a process in a way that a later one with the same pid does not match. */
+export const processIdentity = (pid = process.pid): string => `${pid}-${birthMark(pid)}`;
 
 export function isAlive(identity: string): boolean {
   const [pid = NaN, mark = NaN] = identity.split('-').map(Number);

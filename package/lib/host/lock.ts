@@ -2,11 +2,11 @@ import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hasCode } from './errors.ts';
-import { listFolder, makeFolder, randomToken } from './files.ts';
+import { draftName, listFolder, makeFolder, randomToken, removeIfEmpty } from './files.ts';
 import { isAlive, processIdentity } from './liveness.ts';
 
-// A lock is a folder with one file in it, named after its holder. Renaming a folder succeeds only onto a missing or
-// empty one, and a dead holder is evicted by its own unique name, so two waiters can never both take over.
+// A lock is a folder with a file in it for each holder, named after it. Renaming a folder succeeds only onto a missing
+// or empty one, and a dead holder is evicted by its own unique name, so two waiters can never both take over.
 
 export interface LockOptions {
   /** Called once if the wait gets long enough to notice. */
@@ -16,11 +16,13 @@ export interface LockOptions {
 
 const NOTICEABLE_MS = 1500;
 
+const held = new Set<string>();
+
 /** Takes the lock if no live process holds it, and returns the function that releases it. */
 export function tryLock(path: string): (() => void) | undefined {
   if (isLocked(path)) return undefined;
   const holder = `${processIdentity()}_${randomToken()}`;
-  const draft = makeFolder(join(dirname(path), `.${holder}`));
+  const draft = makeFolder(join(dirname(path), draftName()));
   try {
     fs.writeFileSync(join(draft, holder), '');
     fs.renameSync(draft, path);
@@ -29,7 +31,30 @@ export function tryLock(path: string): (() => void) | undefined {
     if (hasCode(error, 'ENOTEMPTY', 'EEXIST', 'EPERM')) return undefined;
     throw error;
   }
-  return () => evict(path, holder);
+  held.add(path);
+  return () => {
+    held.delete(path);
+    evict(path, holder);
+  };
+}
+
+/** Makes a child a holder of our locks, so that nobody gets in its way if we are killed. Returns what ends that. */
+export function shareLocks(pid: number): () => void {
+  const [holder, paths] = [`${processIdentity(pid)}_child`, [...held]];
+  for (const path of paths) {
+    try {
+      fs.writeFileSync(join(path, holder), '');
+    } catch (error) {
+      // The child is already at work, and we still hold the lock.
+      if (!hasCode(error, 'ENOSPC', 'EDQUOT', 'ENOENT')) throw error;
+    }
+  }
+  return () => paths.forEach((path) => evict(path, holder));
+}
+
+/** Removes it if no live process holds it. */
+export function clearIfDead(path: string): void {
+  if (!isLocked(path)) removeIfEmpty(path);
 }
 
 export function isLocked(path: string): boolean {
@@ -60,9 +85,5 @@ export async function withLock<T>(path: string, work: () => Promise<T>, options:
 
 function evict(path: string, holder: string): void {
   fs.rmSync(join(path, holder), { force: true });
-  try {
-    fs.rmdirSync(path);
-  } catch (error) {
-    if (!hasCode(error, 'ENOTEMPTY', 'EEXIST', 'ENOENT')) throw error;
-  }
+  removeIfEmpty(path);
 }

@@ -1,8 +1,10 @@
-import { constants } from 'node:os';
+import { existsSync } from 'node:fs';
+import { constants, homedir } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { SandboxError } from './errors.ts';
 import { redactedLines } from './lines.ts';
+import { shareLocks } from './lock.ts';
 import { redact } from './redact.ts';
 import { lastLines, shellWords } from './text.ts';
 import { trace } from './trace.ts';
@@ -18,6 +20,8 @@ export interface StartOptions {
   timeoutMs?: number | undefined;
   /** Starts it in a session of its own, where it cannot open our terminal to ask something. */
   withoutTerminal?: boolean | undefined;
+  /** For a short write that must not be cut: Ctrl-C does not reach it, and it keeps our locks if we are killed. */
+  runsToEnd?: boolean | undefined;
 }
 
 export interface RunOptions extends StartOptions {
@@ -32,6 +36,8 @@ export interface Ending {
   /** 128+n after signal n. */
   exitCode: number;
   timedOut: boolean;
+  /** The signal that ended it, if one did. */
+  signal?: string | undefined;
 }
 
 export interface RunResult extends Ending {
@@ -52,10 +58,11 @@ export interface Child {
 
 const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
 const KEPT_LINES = 40;
+const LAST_WORDS_MS = 1000;
 
 /** Starts a program whose streams the caller handles. */
 export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], options: StartOptions = {}): Child {
-  const { cwd, env, signal, timeoutMs } = options;
+  const { cwd = ownFolder(), env, signal, timeoutMs } = options;
   signal?.throwIfAborted();
   trace(() => shellWords([file, ...args]));
   const child = execa(file, args, {
@@ -63,19 +70,29 @@ export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], optio
     buffer: false,
     reject: false,
     ...(env && { env }),
-    ...(cwd && { cwd }),
+    cwd,
     ...(signal && { cancelSignal: signal }),
     ...(timeoutMs && { timeout: timeoutMs }),
-    ...(options.withoutTerminal && { detached: true }),
+    ...((options.withoutTerminal || options.runsToEnd) && { detached: true }),
   });
+  // A program that we end may leave children of its own, which hold its streams open for as long as they hang.
+  void child.once('exit', () => {
+    if (!signal?.aborted && !(timeoutMs && child.killed)) return;
+    setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), LAST_WORDS_MS).unref();
+  });
+  const unshare = options.runsToEnd && child.pid ? shareLocks(child.pid) : undefined;
   const ended = child.then((result) => {
+    unshare?.();
     signal?.throwIfAborted();
     if (result.exitCode === undefined && !result.signal && !result.timedOut) throw cannotStart(file, result);
     const exitCode = result.signal ? 128 + constants.signals[result.signal] : (result.exitCode ?? 1);
-    return { exitCode, timedOut: result.timedOut };
+    return { exitCode, timedOut: result.timedOut, signal: result.signal };
   });
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill: (name) => child.kill(name), ended };
 }
+
+/** No program starts in a folder that was moved or removed since we began, and it would look as if it were missing. */
+const ownFolder = (): string => (existsSync(process.cwd()) ? process.cwd() : homedir());
 
 function cannotStart(file: string, { code }: { code?: string | undefined }): SandboxError {
   return code === 'ENOENT'

@@ -1,11 +1,13 @@
 import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { removeWorktree } from '../git/worktree.ts';
+import type { Rescue } from '../git/rescue.ts';
+import { deleteBranch, removeWorktree } from '../git/worktree.ts';
 import { hasCode } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
 import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo, LocalProvider } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
+import { dropNote, notePath, readNote } from './notes.ts';
 import { mayHaveContainer, releaseContainers } from './remote/release.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -15,6 +17,23 @@ interface Dismantling {
   withoutEngine?: boolean;
   /** Runs when all else is gone, while the record can still make a later command try again. */
   beforeForgetting?: () => Promise<void>;
+}
+
+export interface Removal {
+  kept: Rescue['kept'];
+  branchDeleted: boolean;
+}
+
+/** Does what is left of a removal once the phase is `removing`, whichever command began it. */
+export async function finishRemoval(sandbox: Sandbox, dismantling: Dismantling): Promise<Removal> {
+  const { checkout } = sandbox;
+  const { kept = [], branchTip } = readNote(sandbox, 'removal') ?? {};
+  let branchDeleted = false;
+  const beforeForgetting = async () => {
+    if (branchTip && existsSync(checkout.commonDir)) branchDeleted = await deleteBranch(checkout, branchTip);
+  };
+  await dismantle(sandbox, { ...dismantling, beforeForgetting });
+  return { kept, branchDeleted };
 }
 
 /** Deletes a sandbox with no questions. It can be run again after a kill at any point. */
@@ -42,7 +61,8 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
   }
   const deleteFiles = async () => {
     await removeWorktree(checkout);
-    const names = listFolder(paths.state).filter((name) => name !== basename(paths.record));
+    const last = [paths.record, notePath(sandbox, 'removal')].map((path) => basename(path));
+    const names = listFolder(paths.state).filter((name) => !last.includes(name));
     await Promise.all(names.map((name) => removeTree(join(paths.state, name))));
   };
   try {
@@ -53,6 +73,8 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
     await deleteFiles();
   }
   await beforeForgetting?.();
+  dropNote(sandbox, 'removal');
+  rmSync(paths.record, { force: true });
   rmSync(paths.state, { recursive: true, force: true });
 }
 

@@ -6,6 +6,7 @@ import { INSIDE } from '../host/paths.ts';
 import type { Argv } from '../host/process.ts';
 import { attach, prepareAttachment, type AttachOptions } from './attach.ts';
 import { arrive } from './features/idle.ts';
+import { isUnfinished } from './notes.ts';
 import { recover } from './recovery.ts';
 import { refreshForEntry } from './refresh.ts';
 import { isReady } from './remote/standing.ts';
@@ -34,7 +35,7 @@ interface Entry {
 
 async function enter<T>(sandbox: Sandbox, { recreate, occasion }: Entry, work: () => Promise<T>): Promise<T> {
   await arrive(sandbox);
-  const looksHealthy = sandbox.record.phase === 'ready' && pointerIsIntact(sandbox.checkout);
+  const looksHealthy = !isUnfinished(sandbox) && pointerIsIntact(sandbox.checkout);
   if (recreate || !looksHealthy) await recoverForEntry(sandbox, recreate);
   if (sandbox.isRemote) await reach(sandbox, occasion);
   await refreshForEntry(sandbox, occasion);

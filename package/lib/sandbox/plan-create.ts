@@ -13,6 +13,7 @@ import { DEFAULT_CHAIN } from '../providers/registry.ts';
 import { drawBlueprint, type Blueprint } from './blueprint.ts';
 import { chooseEngine, recordedEngine } from './choose-engine.ts';
 import type { Context } from './context.ts';
+import { clearLitter } from './litter.ts';
 import { branchOf, lookAround, matchRef, requireRepository, throughTask } from './lookup.ts';
 import { containerName, sandboxId, sandboxPaths, type SandboxPaths } from './names.ts';
 import { containerRecord } from './plan.ts';
@@ -121,7 +122,10 @@ export async function planCreate(
     agents: wishes.agents.map((agent) => agent.id),
     setup: 'pending',
   };
-  if (mayAsk) await settleAll(around.own.filter((other) => other !== match));
+  if (mayAsk) {
+    await settleAll(around.own.filter((other) => other !== match));
+    clearLitter(host);
+  }
   return { sandbox: new Sandbox(context, record), exists: kept !== undefined, blueprint, refs, location, fingerprint };
 }
 

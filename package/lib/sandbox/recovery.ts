@@ -8,10 +8,12 @@ import type { Blueprint } from './blueprint.ts';
 import { afterStart, faultOf, restart } from './boot.ts';
 import { execIn } from './exec.ts';
 import { writeScripts } from './host-files.ts';
+import { isUnfinished } from './notes.ts';
 import { settleIn } from './remote/boot.ts';
 import { isReady, whatVanished, whatWasLost } from './remote/standing.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
 import { hasStack } from './services/store.ts';
+import { runSetup } from './setup.ts';
 import { settle } from './unfinished.ts';
 
 export type Recovery = 'healthy' | 'started' | 'repaired' | 'recreated';
@@ -33,6 +35,8 @@ export function recover(sandbox: Sandbox, { recreate }: { recreate: boolean }): 
 /** `recover` for a caller that holds the lock. */
 export async function revive(sandbox: Sandbox, { replace, blueprint }: ReviveOptions): Promise<Recovery> {
   const container = await findWithEngineUp(sandbox);
+  // It may have had to wait for the engine.
+  if (isUnfinished(sandbox)) await settle(sandbox);
   if (!hasWorktree(sandbox.checkout)) throw worktreeGone(sandbox);
   if (container && replace !== 'if-needed') return getRunning(sandbox, container);
   if (replace === 'never') throw containerGone(sandbox);
@@ -43,6 +47,8 @@ export async function revive(sandbox: Sandbox, { replace, blueprint }: ReviveOpt
     try {
       const result = await getRunning(sandbox, container);
       await checkUsable(sandbox);
+      // The command that made this container was cut short.
+      if (sandbox.record.setup === 'pending') await runSetup(sandbox, wanted.config.sandbox.setup);
       return result;
     } catch (error) {
       if (!hasCode(error, 'CONTAINER_BROKEN')) throw error;

@@ -1,7 +1,10 @@
-import { installPointer } from '../git/pointer.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { hasWorktree } from '../git/checkout.ts';
+import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { allFinished, SandboxError } from '../host/errors.ts';
 import { randomToken } from '../host/files.ts';
 import { listed } from '../host/text.ts';
+import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { drawBlueprint, provideImages, type Blueprint } from './blueprint.ts';
 import { restart } from './boot.ts';
@@ -11,6 +14,7 @@ import { furnish, launch, prepareMounts } from './container.ts';
 import { markCurrent } from './drift.ts';
 import { prepareAgents } from './logins/access.ts';
 import { CANDIDATE_SUFFIX } from './names.ts';
+import { dropNote, readNote, writeNote, type Note } from './notes.ts';
 import { containerRecord } from './plan.ts';
 import { refreshFromHost } from './refresh.ts';
 import { swapRemote } from './remote/swap.ts';
@@ -38,12 +42,14 @@ export async function blueprintFor({ context, record }: Sandbox): Promise<Bluepr
 /** Whether the config asks for another container, or the image has been built again. */
 export async function isOutdated(
   sandbox: Sandbox,
-  { spec, sidecars }: Blueprint,
+  { spec, sidecars, config }: Blueprint,
   { id }: ContainerInfo,
 ): Promise<boolean> {
   const { record, provider } = sandbox;
   if (lacksServices(sandbox, sidecars.services)) return true;
   if (containerRecord(spec).digest !== record.container.digest) return true;
+  // These act once in each new container, and leave no mark on its spec.
+  if ((['setup', 'copy'] as const).some((key) => !isDeepStrictEqual(config.sandbox[key], sandbox.settings[key]))) return true;
   if (provider.remote) return false;
   const [current, inUse] = await Promise.all([provider.images.inspect(spec.image), provider.imageOf(id)]);
   return current !== undefined && current.id !== inUse;
@@ -58,7 +64,7 @@ export async function replaceContainer(
 ): Promise<void> {
   const { context, provider } = sandbox;
   const { agents, spec, config } = blueprint;
-  const { record: before, settings: settingsBefore } = sandbox;
+  const { record: before, settings } = sandbox;
   const unsaved = old?.running ? await unsavedInContainer(sandbox) : [];
   if (unsaved.length > 0) {
     throw new SandboxError('UNSAVED_WORK', `A new container would lose the uncommitted work in:\n${listed(unsaved)}`, {
@@ -66,16 +72,19 @@ export async function replaceContainer(
     });
   }
   const next = { ...before, flags, agents: agents.map(({ id }) => id), network: blueprint.sidecars.network };
-  const servicesBefore = hasStack(sandbox) ? readStored(sandbox) : undefined;
+  const services = hasStack(sandbox) ? readStored(sandbox) : undefined;
+  const had = { container: before.container.id, settings, services };
   await prepareAgents(sandbox, blueprint);
   await provideImages(blueprint, { skipRefresh: true });
-  // The record names the old container until the new one is ready, so a kill leaves only a stray to remove.
+  context.signal.throwIfAborted();
+  // The record names the old container until the new one is ready, so until then a kill can be undone.
   const inPlaceOf = provider.remote && provider.replace ? old?.id : undefined;
   const otherName = `${spec.name}${provider.remote ? `-${randomToken().slice(0, 4)}` : CANDIDATE_SUFFIX}`;
   const candidate = { ...blueprint, spec: { ...spec, name: inPlaceOf ? before.container.name : otherName } };
   const container = { ...containerRecord(spec), name: provider.remote ? candidate.spec.name : spec.name };
   const swap = async () => {
     try {
+      if (!provider.remote) writeNote(sandbox, 'replacement', had);
       sandbox.record = next;
       await installPointer(sandbox.checkout);
       await prepareMounts(sandbox, blueprint);
@@ -88,11 +97,9 @@ export async function replaceContainer(
       await furnish(sandbox, blueprint);
     } catch (error) {
       sandbox.record = before;
-      sandbox.adopt(settingsBefore);
+      sandbox.adopt(settings);
       if (!inPlaceOf) await provider.remove(candidate.spec.name);
-      await takeBackServices(sandbox, servicesBefore);
-      // The old container must not see what only the new one was to get.
-      await refreshFromHost(sandbox, 'create');
+      await takeBack(sandbox, had);
       if (old?.running && !provider.remote) await restart(sandbox.uninterrupted(), old.id);
       throw error;
     }
@@ -101,14 +108,44 @@ export async function replaceContainer(
     const replaced = provider.remote ? before.container.id : old?.id;
     if (replaced && !inPlaceOf) await provider.remove(replaced);
     if (!provider.remote) await provider.rename(candidate.spec.name, spec.name);
-    if (hasStack(sandbox) && provider.stack)
-      await allFinished([removeOtherNetworks(sandbox), removeOtherGenerations(sandbox)]);
+    await clearAwayOld(sandbox);
   };
   await context.reporter.task(`Make a new container for ${before.branch}`, async () => {
     if (!provider.remote) return (old ? provider.stop(old.id) : Promise.resolve()).then(swap);
     return swapRemote(sandbox, { old, isInPlace: inPlaceOf !== undefined }, swap);
   });
   await runSetup(sandbox, config.sandbox.setup);
+}
+
+/** After a kill: finishes the replacement if the record names the new container, and else undoes it. */
+export async function settleReplacement(sandbox: Sandbox): Promise<void> {
+  const { checkout, record } = sandbox;
+  const had = readNote(sandbox, 'replacement');
+  let container: ContainerInfo | undefined;
+  try {
+    container = await sandbox.findContainer();
+  } catch (error) {
+    // The caller meets this too, and may know a way on. The note stays for later.
+    if (isEngineRefusal(error)) return;
+    throw error;
+  }
+  if (had?.container !== record.container.id) return clearAwayOld(sandbox);
+  if (!container?.running && hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
+  sandbox.adopt(had.settings);
+  await takeBack(sandbox, had);
+}
+
+async function clearAwayOld(sandbox: Sandbox): Promise<void> {
+  if (hasStack(sandbox) && sandbox.provider.stack)
+    await allFinished([removeOtherNetworks(sandbox), removeOtherGenerations(sandbox)]);
+  dropNote(sandbox, 'replacement');
+}
+
+async function takeBack(sandbox: Sandbox, { services }: Note<'replacement'>): Promise<void> {
+  await takeBackServices(sandbox, services);
+  // The old container must not see what only the new one was to get.
+  await refreshFromHost(sandbox, 'create');
+  dropNote(sandbox, 'replacement');
 }
 
 async function takeBackServices(sandbox: Sandbox, before: Stored | undefined): Promise<void> {

@@ -6,7 +6,6 @@ import { isInBase } from '../git/review/landed.ts';
 import { isContainedElsewhere } from '../git/status.ts';
 import { sandboxTip, sync } from '../git/sync.ts';
 import { findUnsaved } from '../git/unsaved.ts';
-import { deleteBranch } from '../git/worktree.ts';
 import { messageOf, SandboxError } from '../host/errors.ts';
 import { withLock } from '../host/lock.ts';
 
@@ -15,9 +14,10 @@ import { trace } from '../host/trace.ts';
 import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { unsavedInContainer } from './container-work.ts';
-import { dismantle } from './dismantle.ts';
+import { finishRemoval, type Removal } from './dismantle.ts';
 
 import { FEATURES } from './features/index.ts';
+import { writeNote } from './notes.ts';
 import { finishFrozen, unseenWork, wakeIfUnchecked } from './remote/removal.ts';
 import { whatWasLost } from './remote/standing.ts';
 import { connected } from './remote/upkeep.ts';
@@ -31,10 +31,7 @@ export interface RemoveOptions {
   deleteBranch: boolean;
 }
 
-export interface Removal {
-  kept: Rescue['kept'];
-  branchDeleted: boolean;
-}
+export type { Removal };
 
 /** Throws what `remove` would refuse with, as far as that can be told with the container running. */
 export async function checkRemovable(
@@ -65,8 +62,11 @@ export async function checkRemovable(
 export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Removal> {
   return sandbox.withLock(() =>
     connected(sandbox, async () => {
-      const removal: Removal = { kept: [], branchDeleted: false };
-      if (!(await settle(sandbox))) return removal;
+      const takeApart = (container: ContainerInfo | undefined) =>
+        finishRemoval(sandbox, { container, withoutEngine: options.force && !container });
+      if (sandbox.reload() && sandbox.record.phase === 'removing')
+        return takeApart(sandbox.isRemote ? undefined : await containerToRemove(sandbox, options));
+      if (!(await settle(sandbox))) return { kept: [], branchDeleted: false };
       const found = await containerToRemove(sandbox, options);
       const container = found && sandbox.isRemote ? await wakeIfUnchecked(sandbox, found) : found;
       // A refusal at this point leaves a working agent undisturbed.
@@ -74,19 +74,25 @@ export function remove(sandbox: Sandbox, options: RemoveOptions): Promise<Remova
       const finish = () =>
         withLock(sandbox.paths.syncLock, async () => {
           if (container?.running) await checkRemovable(sandbox, options, { justStopped: true });
-          const hasRepository = existsSync(sandbox.checkout.commonDir);
-          if (hasRepository) removal.kept = await collect(sandbox, options);
-          sandbox.context.signal.throwIfAborted();
-          sandbox.save({ phase: 'removing' });
-          await dismantle(sandbox, { container, withoutEngine: options.force && !container });
-          if (options.deleteBranch && hasRepository) await dropBranch(sandbox, removal);
-          return removal;
+          await commitToRemoval(sandbox, options);
+          return takeApart(container);
         });
       if (sandbox.isRemote) return container?.running ? finishFrozen(sandbox, options, finish) : finish();
       if (container) await sandbox.provider.stop(container.id);
       return finish();
     }),
   );
+}
+
+/** Keeps what must be kept, and passes the point of no return. */
+async function commitToRemoval(sandbox: Sandbox, options: RemoveOptions): Promise<void> {
+  const hasRepository = existsSync(sandbox.checkout.commonDir);
+  const kept = hasRepository ? await collect(sandbox, options) : [];
+  const branchTip = hasRepository && options.deleteBranch ? await hostTip(sandbox) : undefined;
+  if (branchTip) kept.push(...(await keepBranchHistory(sandbox.checkout, branchTip)));
+  sandbox.context.signal.throwIfAborted();
+  if (branchTip || kept.length > 0) writeNote(sandbox, 'removal', { kept, branchTip });
+  sandbox.save({ phase: 'removing' });
 }
 
 /** With the engine out of reach the container may still be at work in the files, so only --force goes on. */
@@ -99,7 +105,7 @@ async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Pr
   } catch (error) {
     // With the right credentials it can be removed, and without its record it would run on unlisted.
     if (!isEngineRefusal(error) || error.code === 'ENGINE_ELSEWHERE') throw error;
-    await syncQuietly(sandbox, { running: false });
+    if (sandbox.record.phase === 'ready') await syncQuietly(sandbox, { running: false });
     if (!force) {
       const next = `${error.next ?? ''} If the engine is gone for good, --force removes the rest and keeps the commits.`;
       throw new SandboxError(error.code, error.message, { detail: error.detail, next: next.trim(), cause: error });
@@ -126,14 +132,6 @@ const isSafeToDelete = async ({ checkout, record }: Sandbox, tip: string) =>
 
 const hostTip = ({ checkout }: Sandbox) =>
   gitAt(checkout.commonDir).ask(['rev-parse', '--verify', '--quiet', branchRef(checkout)]);
-
-async function dropBranch(sandbox: Sandbox, removal: Removal): Promise<void> {
-  const { checkout } = sandbox;
-  const tip = await hostTip(sandbox);
-  if (!tip) return;
-  removal.kept.push(...(await keepBranchHistory(checkout, tip)));
-  removal.branchDeleted = await deleteBranch(checkout, tip);
-}
 
 const unsavedWork = ({ record, ref }: Sandbox, paths: string[]) =>
   new SandboxError(

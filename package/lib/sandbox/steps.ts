@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { adminDir } from '../git/checkout.ts';
 import { guardFile } from '../git/guards.ts';
@@ -79,16 +79,24 @@ async function checkOutSubmodules(sandbox: Sandbox): Promise<void> {
 /** Takes back whatever part of a create happened. If someone has already worked in it, it becomes a sandbox instead. */
 export async function undoCreate(sandbox: Sandbox): Promise<void> {
   const { checkout, record } = sandbox;
-  const isCheckedOut = existsSync(join(adminDir(checkout), 'index'));
+  const index = join(adminDir(checkout), 'index');
+  const isCheckedOut = existsSync(index);
   // Submodules are ignored by this status, and a missing file is nobody's work.
   const changes = isCheckedOut && !sandbox.isRemote ? ((await hostStatus(checkout)) ?? []) : [];
   if (changes.some(({ code }) => !code.includes('D')) && existsSync(guardFile(checkout))) {
     sandbox.save({ phase: 'ready' });
     return;
   }
+  const findContainer = async () => (sandbox.isRemote ? undefined : sandbox.findContainer());
+  const container = await findContainer();
+  // Else, after a kill, a half-deleted worktree could be taken for one that was worked in.
+  if (isCheckedOut) rmSync(index, { force: true });
   await dismantle(sandbox, {
-    container: sandbox.isRemote ? undefined : await sandbox.findContainer(),
+    container,
     beforeForgetting: async () => {
+      // The engine goes on with a request whose client is dead. With the folders gone, it can make none after this.
+      const late = container ? undefined : await findContainer();
+      if (late) await sandbox.provider.remove(late.id);
       if (record.origin.isNew && existsSync(checkout.commonDir)) await deleteBranch(checkout, record.origin.start);
     },
   });

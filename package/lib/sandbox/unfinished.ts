@@ -1,21 +1,29 @@
 import { messageOf } from '../host/errors.ts';
 import { tryLock } from '../host/lock.ts';
+import { listed } from '../host/text.ts';
+import { dropNote, hasNote, isUnfinished } from './notes.ts';
 import type { Sandbox } from './sandbox.ts';
 
-/** Under the lock: undoes a create, or finishes a removal, whose command was killed. Returns whether the sandbox is left. */
+/** Under the lock: finishes or undoes the work of a command that was killed. Returns whether the sandbox is left. */
 export async function settle(sandbox: Sandbox): Promise<boolean> {
   if (!sandbox.reload()) return false;
+  if (!isUnfinished(sandbox)) return true;
   const { phase, branch } = sandbox.record;
-  if (phase === 'ready') return true;
-  if (phase === 'creating') {
+  const { reporter } = sandbox.context;
+  if (phase === 'ready') {
+    dropNote(sandbox, 'removal');
+    if (hasNote(sandbox, 'replacement')) await (await import('./recreate.ts')).settleReplacement(sandbox);
+  } else if (phase === 'creating') {
     const { undoCreate } = await import('./steps.ts');
     await undoCreate(sandbox);
   } else {
-    const { dismantle } = await import('./dismantle.ts');
-    await dismantle(sandbox, { container: sandbox.isRemote ? undefined : await sandbox.findContainer() });
+    const { finishRemoval } = await import('./dismantle.ts');
+    const container = sandbox.isRemote ? undefined : await sandbox.findContainer();
+    const kept = (await finishRemoval(sandbox, { container })).kept.map(({ ref }) => ref);
+    if (kept.length > 0) reporter.info(`This work of ${branch} was on no branch, and is kept:\n${listed(kept, 20)}`);
   }
   const isLeft = sandbox.reload();
-  if (!isLeft) sandbox.context.reporter.info(`Cleared away what an interrupted command left of ${branch}.`);
+  if (!isLeft) reporter.info(`Cleared away what an interrupted command left of ${branch}.`);
   return isLeft;
 }
 
@@ -23,7 +31,7 @@ export async function settle(sandbox: Sandbox): Promise<boolean> {
 export async function settleAll(sandboxes: readonly Sandbox[]): Promise<Sandbox[]> {
   const left: Sandbox[] = [];
   for (const sandbox of sandboxes) {
-    const release = sandbox.record.phase === 'ready' ? undefined : tryLock(sandbox.paths.lifeLock);
+    const release = isUnfinished(sandbox) ? tryLock(sandbox.paths.lifeLock) : undefined;
     try {
       if (!release || (await settle(sandbox))) left.push(sandbox);
     } catch (error) {

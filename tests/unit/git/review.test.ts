@@ -141,7 +141,7 @@ test('an ignored file in the way, an edit or a failing filter leaves the checkou
   world.write('list', LINES);
   await git('config', 'filter.broken.smudge', 'false');
   await git('config', 'filter.broken.required', 'true');
-  await expect(merge('merge')).rejects.toThrow('git read-tree failed');
+  await expect(merge('merge')).rejects.toThrow('git merge failed');
   expect(await git('status', '--porcelain', '--ignored')).toBe('');
   expect(await git('log', '--format=%s')).toBe('First commit');
 });

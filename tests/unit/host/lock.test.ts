@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { build } from 'esbuild';
@@ -10,7 +10,7 @@ import { PROJECT_ROOT, test, type World } from '../../support/world.ts';
 /** Returns a command that runs `script` in another process, with the lock module's functions in scope. */
 async function otherProcess(world: World, script: string): Promise<string[]> {
   const outfile = join(world.root, 'other.mjs');
-  const contents = `import { tryLock, withLock } from './package/lib/host/lock.ts';\n${script}`;
+  const contents = `import { shareLocks, tryLock, withLock } from './package/lib/host/lock.ts';\n${script}`;
   await build({
     stdin: { contents, resolveDir: PROJECT_ROOT },
     bundle: true,
@@ -74,4 +74,16 @@ test('processes that count under a lock lose no update', async ({ world }) => {
   );
   await Promise.all([1, 2, 3, 4].map(() => world.must(counter)));
   expect(world.read('count')).toBe('100');
+});
+
+test('a child that runs to its end keeps the locks of a parent that is killed', async ({ world }) => {
+  const path = join(world.home, 'lock');
+  const hold = world.write('hold', '');
+  const child = world.start(['sh', '-c', 'while [ -e hold ]; do sleep 0.05; done']);
+  const script = `tryLock('lock'); shareLocks(${child.pid}); process.kill(process.pid, 'SIGKILL');`;
+  await world.run(await otherProcess(world, script));
+  expect(isLocked(path)).toBe(true);
+  rmSync(hold);
+  await child;
+  expect(isLocked(path)).toBe(false);
 });

@@ -13,6 +13,7 @@ import { GITLINK_MODE } from '../index-file.ts';
 import { operationUnderWay } from '../private-refs.ts';
 import type { Repository } from '../repository.ts';
 import { listChanges } from './changes.ts';
+import { putBack } from './put-back.ts';
 
 /** A branch of the user's, and where it stood when the merge was worked out. */
 export interface Target {
@@ -21,6 +22,16 @@ export interface Target {
 }
 
 const NO_HOOKS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false', 'submodule.recurse=false'];
+/** Whatever the user has set for their own merges, this moves the branch and its files, and does no more. */
+const FAST_FORWARD = [
+  ...['gc.auto=0', 'maintenance.auto=false'].flatMap((setting) => ['-c', setting]),
+  'merge',
+  '--quiet',
+  '--ff-only',
+  '--strategy=recursive',
+  '--no-autostash',
+  '--no-verify-signatures',
+];
 
 /** The user's own git, with their filters, identity and signing. It runs no hook, which may be a file that lands. */
 export const userGit = (folder: string, settings: readonly string[] = []): Git =>
@@ -130,19 +141,17 @@ export async function land(
   );
   await userGit(folder).attempt(['update-index', '-q', '--ignore-submodules', '--refresh']);
   await git.run(['read-tree', '--dry-run', '-m', '-u', onto, commit]);
-  // Out of Ctrl-C's reach: files without their commit would be left as edits.
-  const whole = { withoutTerminal: true };
-  const written = await git.attempt(['read-tree', '-m', '-u', onto, commit], whole);
-  if (written.exitCode !== 0) {
-    // A filter can fail halfway. The checkout was clean, so whatever differs now is ours.
-    await git.attempt(['read-tree', '--reset', commit], whole);
-    await git.attempt(['read-tree', '--reset', '-u', onto], whole);
-    throw programFailed('git read-tree', written);
-  }
-  const swapped = await git.attempt(swap, whole);
-  if (swapped.exitCode !== 0) {
-    await git.attempt(['read-tree', '-m', '-u', commit, onto], whole);
-    throw programFailed('git update-ref', swapped);
+  // One process writes the files and moves the branch, and outlives a kill of ours: files alone would be left as edits.
+  const landed = await git.attempt(
+    [`--config-env=branch.${target.branch}.mergeOptions=NOTHING`, ...FAST_FORWARD, commit],
+    {
+      env: { GIT_REFLOG_ACTION: note, NOTHING: '' },
+    },
+  );
+  if (landed.exitCode !== 0) {
+    if ((await git.ask(['rev-parse', 'HEAD'])) === onto) await putBack(git, folder, onto, commit);
+    else await git.attempt(['read-tree', '-m', '-u', commit, onto]);
+    throw programFailed('git merge', landed);
   }
   return skipped.map(
     (name) =>

@@ -1,10 +1,11 @@
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFolder, readText, removeTree } from '../../host/files.ts';
+import { readText } from '../../host/files.ts';
 import type { Checkout } from '../checkout.ts';
 import type { Setting } from '../command.ts';
 import { formatGitconfig } from '../gitconfig.ts';
 import { formatSettings } from '../private-repository.ts';
+import { withScratchFolder } from '../scratch-folder.ts';
 
 interface ScratchOptions {
   /** Any commit of the repository. It becomes HEAD. */
@@ -15,13 +16,13 @@ interface ScratchOptions {
 }
 
 /** A throw-away git directory with the repository's objects and settings, and an index and attributes of its own. */
-export async function withScratch<T>(
-  { stateDir, commonDir }: Checkout,
+export function withScratch<T>(
+  checkout: Checkout,
   { head, attributes, settings = [] }: ScratchOptions,
   use: (gitDir: string) => Promise<T>,
 ): Promise<T> {
-  const path = mkdtempSync(join(makeFolder(join(stateDir, 'scratch')), 'review-'));
-  try {
+  const { commonDir } = checkout;
+  return withScratchFolder(checkout, (path) => {
     for (const name of ['refs', 'info', 'objects/info']) mkdirSync(join(path, name), { recursive: true });
     const shallow = readText(join(commonDir, 'shallow'));
     const files = {
@@ -39,8 +40,6 @@ export async function withScratch<T>(
       ...(shallow && { shallow }),
     };
     for (const [name, content] of Object.entries(files)) writeFileSync(join(path, name), content);
-    return await use(path);
-  } finally {
-    await removeTree(path);
-  }
+    return use(path);
+  });
 }

@@ -11,19 +11,21 @@ const ATTEMPT_LABEL = 'ai-sandbox.attempt';
 const CPU_LIMIT_REFUSED = /range of CPUs is from [\d.]+ to ([\d.]+)|NanoCPUs can not be set/i;
 const FOLDER_NOT_SHARED = /bind source path does not exist|mounts denied|is not shared from|statfs .*: no such file/i;
 
+/** The engine goes on with a request whose client is dead, so `runsToEnd` keeps an undo from coming before it. */
 export async function createContainer(
   client: EngineClient,
   spec: ContainerSpec,
   withheld: readonly string[],
+  { runsToEnd = true } = {},
 ): Promise<{ id: string; warnings: string[] }> {
   const unset = withheld.filter((name) => !(name in spec.env));
-  const result = await attemptRun(client, sandboxArgs(client, spec), { unset, timeoutMs: SLOW_MS });
+  const result = await attemptRun(client, sandboxArgs(client, spec), { unset, timeoutMs: SLOW_MS, runsToEnd });
   if (result.exitCode === 0) return { id: result.stdout.trim(), warnings: discardedLimits(result.stderr) };
 
   const { cpu, ...limits } = spec.limits;
   const refusal = CPU_LIMIT_REFUSED.exec(result.stderr);
   if (cpu === undefined || !refusal) throw notShared(result) ?? cannotStart(client, spec.name, result);
-  const { id, warnings } = await createContainer(client, { ...spec, limits }, withheld);
+  const { id, warnings } = await createContainer(client, { ...spec, limits }, withheld, { runsToEnd });
   const reason = refusal[1] ? `the engine has only ${Number(refusal[1])}` : 'the engine cannot limit CPU use';
   return { id, warnings: [`The CPU limit of ${cpu} was not applied: ${reason}.`, ...warnings] };
 }
@@ -36,6 +38,7 @@ export async function runOnce(client: EngineClient, spec: OneOffSpec, withheld: 
 interface RunSettings {
   unset: readonly string[];
   timeoutMs: number;
+  runsToEnd?: boolean;
   containers?: ContainerCommands;
 }
 
@@ -43,12 +46,12 @@ interface RunSettings {
 export async function attemptRun(
   client: EngineClient,
   args: string[],
-  { unset, timeoutMs, containers = containerCommands(client) }: RunSettings,
+  { unset, timeoutMs, runsToEnd, containers = containerCommands(client) }: RunSettings,
 ): Promise<RunResult> {
   const attempt = randomToken();
   const env = Object.fromEntries(unset.map((name) => [name, undefined]));
   const flags = [`--label=${ATTEMPT_LABEL}=${attempt}`, ...nameFlags('--env', unset)];
-  const result = await client.attempt(['run', ...flags, ...args], { env, timeoutMs });
+  const result = await client.attempt(['run', ...flags, ...args], { env, timeoutMs, runsToEnd });
   if (result.exitCode !== 0) {
     for (const { id } of await containers.list({ [ATTEMPT_LABEL]: attempt })) await containers.remove(id);
   }

@@ -18,22 +18,25 @@ export async function createContainer(
   spec: ContainerSpec,
 ): Promise<{ id: string; warnings: string[] }> {
   const { limits, warnings } = applicableLimits(spec.limits, info);
-  const result = await run(client, info, sandboxArgs(client, { ...spec, limits }), CREATE_MS);
+  const result = await run(client, info, sandboxArgs(client, { ...spec, limits }), {
+    timeoutMs: CREATE_MS,
+    runsToEnd: true,
+  });
   if (result.exitCode === 0) return { id: result.stdout.trim(), warnings };
   throw notShared(result) ?? cannotStart(client, spec.name, result, startAdvice(result.stderr));
 }
 
 export async function runOnce(client: EngineClient, info: PodmanInfo, spec: OneOffSpec): Promise<void> {
-  const result = await run(client, info, oneOffArgs(client, spec), NO_TIME_LIMIT);
+  const result = await run(client, info, oneOffArgs(client, spec), { timeoutMs: NO_TIME_LIMIT });
   if (result.exitCode !== 0) throw notShared(result) ?? programFailed(spec.command[0], result);
 }
 
-function run(client: EngineClient, info: PodmanInfo, args: string[], timeoutMs: number) {
+function run(client: EngineClient, info: PodmanInfo, args: string[], how: { timeoutMs: number; runsToEnd?: boolean }) {
   const flags = [
     ...machineFlags(info),
     // Podman's own entry for the host user would be mounted over /etc/passwd, where ours has to go.
     ...(info.rootless ? ['--userns=keep-id', '--passwd=false'] : []),
     ...(info.controllers.includes('pids') ? args : args.toSpliced(args.indexOf(PROCESS_LIMIT), 1)),
   ];
-  return attemptRun(client, flags, { unset: [], timeoutMs, containers: podmanContainers(client) });
+  return attemptRun(client, flags, { ...how, unset: [], containers: podmanContainers(client) });
 }

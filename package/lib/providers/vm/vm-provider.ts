@@ -60,7 +60,9 @@ export function vmProvider(host: Host, id: string, machine: Machine): RemoteProv
       return (await import('./delivery.ts')).routeTo(id, need);
     },
     deliver: async (job) => (await import('./delivery.ts')).deliver({ provider: id, far, store, locks }, job),
-    createContainer: async (spec) => createContainer(client, withKeptVolumes(spec), await far.injectedVariables()),
+    // A silent connection must not outlast Ctrl-C.
+    createContainer: async (spec) =>
+      createContainer(client, withKeptVolumes(spec), await far.injectedVariables(), { runsToEnd: false }),
     ...(machine.open && {
       async openVm() {
         await machine.open?.();

@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { atPinned } from '../../host/archive/pinned.ts';
-import { listFolder, lstat, unlessMissing } from '../../host/files.ts';
+import { isDraft, listFolder, lstat, unlessMissing } from '../../host/files.ts';
 import type { Folder } from './folders.ts';
 import { nearStamp, type Ledger } from './ledger.ts';
 import type { Wire } from './wire.ts';
@@ -18,7 +18,7 @@ export function changesHere({ source, kind }: Folder, ledger: Ledger): Map<strin
     );
     for (const child of names) {
       const name = folder ? `${folder}/${child}` : child;
-      if (kind === 'files' ? name === '.git' : /^\.draft-[0-9a-f]{16}$/.test(child)) continue;
+      if (kind === 'files' ? name === '.git' : isDraft(child)) continue;
       const stamp = nearStamp(lstat(join(source, name)));
       if (stamp) found.set(name, stamp);
       if (stamp === 'folder') visit(name);
