@@ -24,9 +24,9 @@ export const DIFF_TREE = ['diff-tree', '-r', '--no-ext-diff', '--no-textconv', '
 
 const present = (id = '') => (/^0*$/.test(id) ? undefined : id);
 
-/** A rename is a deletion and an addition, so that both names are seen. */
-export async function listChanges(git: Git, from: string, to: string): Promise<Change[]> {
-  const listing = await git.run([...DIFF_TREE, '-z', '--no-renames', from, to]);
+/** A rename is a deletion and an addition, so that both names are seen. In `latin1` a path keeps its bytes. */
+export async function listChanges(git: Git, from: string, to: string, encoding?: 'latin1'): Promise<Change[]> {
+  const listing = await git.run([...DIFF_TREE, '-z', '--no-renames', from, to], { encoding });
   return [...listing.matchAll(/:\d+ (\d+) (\w+) (\w+) (\w)\0([^\0]+)\0/g)].map(
     ([, mode = '', before, after, letter, path = '']) => ({
       path,
