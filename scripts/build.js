@@ -40,8 +40,14 @@ const chunks = outputFiles.filter(({ path }) => needed.has(basename(path)));
 
 /** A script that evaluates to a function. V8 has no cache for an ES module. */
 async function asScript({ text }) {
-  // No module of ours does anything by being imported.
-  const lean = text.replace(/\bimport ?"\.\/\w{8}\.js";/g, '');
+  const lean = text
+    // No module of ours does anything by being imported.
+    .replace(/\bimport ?"\.\/\w{8}\.js";/g, '')
+    // Nor does an export ever change, and esbuild's getters cost more than most modules take to run.
+    .replace(
+      /\bexport ?\{([^{}]*)\};\n$/,
+      (_, names) => `module.exports={${names.replace(/([\w$]+) as ([\w$]+)/g, '$2:$1')}};`,
+    );
   const { code } = await transform(lean, { ...output, format: 'cjs', supported: { 'dynamic-import': false } });
   // esbuild leaves regular expressions as they are, and the shim reads ASCII.
   const ascii = code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);

@@ -1,6 +1,8 @@
 // Measures each row and prints it. scripts/bench.js provides the engine and the environment.
-import { closeProjects, ROWS } from './rows.js';
+import { closeProjects, COMMAND_ROWS } from './rows.js';
+import { SCALING_ROWS } from './scaling.js';
 
+const ROWS = [...COMMAND_ROWS, ...SCALING_ROWS];
 const words = process.argv.slice(2);
 const chosen = ROWS.filter(({ work }) => words.length === 0 || words.some((word) => work.includes(word)));
 const print = (...cells) => console.log(`| ${cells.join(' | ')} |`);

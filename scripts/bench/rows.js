@@ -6,7 +6,7 @@ const NODE = [process.execPath, '-e', '0'];
 const GIGABYTE = 1e9;
 const IN = `head -c ${GIGABYTE} /dev/zero | "$@" wc -c | grep -qx ${GIGABYTE}`;
 const OUT = `"$@" head -c ${GIGABYTE} /dev/zero | wc -c | grep -qw ${GIGABYTE}`;
-const IDLE_S = 30;
+const IDLE_S = 20;
 
 const median = (list) => list.toSorted((a, b) => a - b)[list.length >> 1];
 
@@ -62,14 +62,16 @@ const creates = (where, rounds) =>
     () => execFileSync('sync'),
   );
 
-function execs(floor) {
+const execs = once(() => {
   const [where, peer] = [small(), devcontainerExec()];
-  return race(31, {
+  const bare = () => where.run(['docker', 'exec', where.first.container, 'true']);
+  return race(41, {
     ours: () => where.run([...AI, 'exec', 'first', 'true']),
-    floor: () => [...floor, ['docker', 'exec', where.first.container, 'true']].forEach((argv) => where.run(argv)),
+    floor: () => [where.run(NODE), bare()],
+    bare,
     peer: () => where.run([...peer, 'true']),
   });
-}
+});
 
 function starts(args, peer) {
   const where = small();
@@ -110,7 +112,6 @@ function peaks() {
     ours(big, 'merge', 'peak', '--rm', '--yes'),
   ];
   const [command, peak] = all.toSorted((a, b) => b[1] - a[1])[0];
-
   return { unit: 'MB', ours: peak, note: `\`${command}\`` };
 }
 
@@ -132,7 +133,7 @@ function idles() {
 }
 
 /** `limit` is for ours over the floor, or for ours itself where there is no floor. */
-export const ROWS = [
+export const COMMAND_ROWS = [
   { work: '`--help`', floor: '`node -e 0`', limit: 1.5, measure: () => starts(['--help'], ['--help']) },
   {
     work: 'A completion of a sandbox',
@@ -140,8 +141,8 @@ export const ROWS = [
     limit: 1.5,
     measure: () => starts(['complete', 'zsh', 'sandbox', 'exec', '']),
   },
-  { work: '`exec <ref> true`', floor: '`node -e 0`, `docker exec`', limit: 1.2, measure: () => execs([NODE]) },
-  { work: '`exec <ref> true`', floor: '`docker exec`', measure: () => execs([]) },
+  { work: '`exec <ref> true`', floor: '`node -e 0`, `docker exec`', limit: 1.2, measure: execs },
+  { work: '`exec <ref> true`', floor: '`docker exec`', measure: () => ({ ...execs(), floor: execs().bare }) },
   { work: '1 GB into `exec`', floor: '`docker exec -i`', limit: 1.2, measure: () => streams(IN) },
   { work: '1 GB out of `exec`', floor: '`docker exec -i`', limit: 1.2, measure: () => streams(OUT) },
   {
