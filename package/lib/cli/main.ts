@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Input } from '../commands/command.ts';
 import { hasCode, messageOf, usageError } from '../host/errors.ts';
+import { blamingFullDisk } from '../host/full-disk.ts';
 import { abortOnSignals, Interruption } from '../host/interruption.ts';
 import { currentHost } from '../host/paths.ts';
 import { errorStyle } from '../host/style.ts';
@@ -55,16 +56,17 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
   const host = currentHost(packageRoot);
   await loadPlugins(host, (message) => reporter.warn(message));
   const { run } = await spec.load(input);
+  const explained = (error: unknown) => blamingFullDisk(error, [host.stateRoot, host.cwd]);
   const outcome = await run(input, { host, reporter, signal, output: writeOutput }).catch((error: unknown) => {
     // Ctrl-C reaches our children too, and their failures are only its echo.
-    throw signal.aborted ? signal.reason : error;
+    throw signal.aborted ? signal.reason : explained(error);
   });
   const { data, text, verbatim, errors = [], exitCode } = outcome;
   if (input.has('json') && data !== undefined) print(JSON.stringify(data, null, 2));
   else if (verbatim) process.stdout.write(verbatim);
   else if (text) print(text);
   if (errors.length > 0) signal.throwIfAborted();
-  for (const error of errors) printError(error, input.has('verbose'));
+  for (const error of errors) printError(explained(error), input.has('verbose'));
   return exitCode ?? (errors.length > 0 ? EXIT.failure : EXIT.ok);
 }
 

@@ -85,7 +85,6 @@ export function printError(error: unknown, verbose: boolean): void {
 
 function adviceFor(error: unknown): string {
   const code = error instanceof Error && 'code' in error ? error.code : undefined;
-  if (code === 'ENOSPC' || code === 'EDQUOT') return 'The disk is full. Free some space, then run the command again.';
   if (code === 'EACCES' || code === 'EPERM' || code === 'EROFS')
     return 'Make sure that you own that path and may write to it.';
   return 'Run the command again with --verbose to see more.';

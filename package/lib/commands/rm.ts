@@ -1,6 +1,7 @@
 import { usageError } from '../host/errors.ts';
-import { findSandbox, lookAround, requireRepository } from '../sandbox/lookup.ts';
+import { lookAround, requireRepository } from '../sandbox/lookup.ts';
 import { findMerged } from '../sandbox/review/merged.ts';
+import { findOrSalvage } from '../sandbox/salvage.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
 import { purgeShared, withoutActiveTask } from '../sandbox/upkeep.ts';
 import type { Command } from './command.ts';
@@ -20,7 +21,7 @@ export const run: Command = async (input, context) => {
   if (!selector) {
     const named = new Set<Sandbox>();
     for (const ref of input.args.length > 0 ? input.args : [undefined])
-      named.add(await findSandbox(context, ref, around));
+      named.add(await findOrSalvage(context, ref, around, { force: input.has('force') }));
     return removeSelection(input, context, { sandboxes: [...named], named: true });
   }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { SandboxError } from '../host/errors.ts';
 import type { Exec } from '../host/exec.ts';
+import { blamingFullDisk } from '../host/full-disk.ts';
 import { INSIDE } from '../host/paths.ts';
 import { lastLines, nonEmptyLines } from '../host/text.ts';
 import type { Checkout } from './checkout.ts';
@@ -31,18 +32,22 @@ export async function fetchFromSandbox(
     'upload-pack',
     posix.join(INSIDE.git, source.folder),
   ]);
-  return fetchObjects(target, `ext::${server.map((word) => word.replace(/[% ]/g, '%$&')).join(' ')}`, wanted);
+  const url = `ext::${server.map((word) => word.replace(/[% ]/g, '%$&')).join(' ')}`;
+  return exec.unlessEngineHangs((hung) => fetchObjects(target, url, wanted, hung));
 }
 
 export function fetchFromSnapshot(snapshot: Snapshot, target: string, wanted: Refs): Promise<void> {
   snapshot.setRefs(new Map([...wanted.values()].map((id) => [`refs/wanted/${id}`, id])));
-  return fetchObjects(target, snapshot.path, wanted);
+  return fetchObjects(target, snapshot.path, wanted).catch((error: unknown) => {
+    // A commit that found no room, on either disk, must not be given up as damaged.
+    throw blamingFullDisk(error, [target, snapshot.path]);
+  });
 }
 
-async function fetchObjects(target: string, url: string, wanted: Refs): Promise<void> {
+async function fetchObjects(target: string, url: string, wanted: Refs, signal?: AbortSignal): Promise<void> {
   const git = gitAt(target, FETCH_SETTINGS);
   const input = [...wanted].map(([ref, id]) => `+${id}:${ref}\n`).join('');
-  const fetch = () => git.attempt([...FETCH, '--stdin', url], { input });
+  const fetch = () => git.attempt([...FETCH, '--stdin', url], { input, signal });
   let result = await fetch();
   if (result.exitCode !== 0 && (await fetchPromisedObjects(git, target))) result = await fetch();
   // Git only warns about a ref that it skips because its history is cut off.

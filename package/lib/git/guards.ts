@@ -1,7 +1,7 @@
-import { appendFileSync, existsSync } from 'node:fs';
+import { appendFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
-import { writeAtomic } from '../host/files.ts';
+import { readText, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { INSIDE } from '../host/paths.ts';
 import { adminDir, type Checkout } from './checkout.ts';
@@ -14,6 +14,14 @@ export const guardFile = ({ stateDir }: Checkout): string => join(stateDir, 'gua
 
 /** Matches this worktree's git directory alone, wherever the repository is moved. */
 export const guardSection = ({ id }: Checkout): string => `includeIf.gitdir:**/worktrees/${id}`;
+
+const LAST_FIXED_GUARD: Setting = ['status.submoduleSummary', 'false'];
+
+/** Git would refuse the worktree over half a line, and say nothing of lines that are missing. */
+export function guardsAreCutShort(checkout: Checkout): boolean {
+  const text = readText(guardFile(checkout));
+  return text !== undefined && !(text.endsWith('\n') && text.includes(formatGitconfig([LAST_FIXED_GUARD])));
+}
 
 export function writeGuards(checkout: Checkout, settings: readonly Setting[]): void {
   const fromMainCheckout = (path: string) => (/^[~%]/.test(path) ? path : resolve(checkout.root, path));
@@ -28,15 +36,15 @@ export function writeGuards(checkout: Checkout, settings: readonly Setting[]): v
     ['sparse.expectFilesOutsideOfPatterns', 'true'],
     ['submodule.recurse', 'false'],
     ['fetch.recurseSubmodules', 'false'],
-    ['status.submoduleSummary', 'false'],
+    LAST_FIXED_GUARD,
     // Submodules belong to the sandbox's git; the host's would break them, and follow pointers written inside.
     ...submodules.map((name): Setting => [`submodule.${name}.update`, 'none']),
   ];
   writeAtomic(guardFile(checkout), formatGitconfig(guards));
   // Git copies the main checkout's per-worktree settings to a new worktree, and they outrank the repository's.
   const perWorktree = join(adminDir(checkout), 'config.worktree');
-  if (existsSync(perWorktree))
-    appendFileSync(perWorktree, `\n${formatGitconfig([['include.path', guardFile(checkout)]])}`);
+  const include = formatGitconfig([['include.path', guardFile(checkout)]]);
+  if (readText(perWorktree)?.includes(include) === false) appendFileSync(perWorktree, `\n${include}`);
 }
 
 /** Routes that have no guard, as warnings for the user. */

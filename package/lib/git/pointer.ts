@@ -1,4 +1,4 @@
-import { writeFileSync } from 'node:fs';
+import { closeSync, constants, ftruncateSync, openSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { lstat, readText, removeTree, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
@@ -34,6 +34,22 @@ export async function installPointer(checkout: Checkout): Promise<void> {
   writeAtomic(checkout.overlay, `gitdir: ${INSIDE.git}\n`, 0o644);
   writeAtomic(markPath(checkout), identity(checkout) ?? '');
   await setFlag(checkout, 'uchg');
+}
+
+/** For a repository that has moved. Writing in place keeps the overlay, so the container may be running. */
+export async function redirectPointer(checkout: Checkout): Promise<void> {
+  const found = identity(checkout);
+  if (!found || found !== readText(markPath(checkout))) return;
+  await unlockPointer(checkout);
+  const text = Buffer.from(`gitdir: ${adminDir(checkout)}\n`);
+  const descriptor = openSync(pointerPath(checkout), constants.O_WRONLY | constants.O_NOFOLLOW);
+  try {
+    writeFileSync(descriptor, text);
+    ftruncateSync(descriptor, text.length);
+  } finally {
+    closeSync(descriptor);
+    await setFlag(checkout, 'uchg');
+  }
 }
 
 export const unlockPointer = (checkout: Checkout): Promise<void> => setFlag(checkout, 'nouchg');

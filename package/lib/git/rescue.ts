@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { hasCode, messageOf } from '../host/errors.ts';
+import { blamingFullDisk, isDiskFull } from '../host/full-disk.ts';
 import { HostileFolder } from '../host/hostile.ts';
 import { nonEmptyLines, sha256 } from '../host/text.ts';
 import { adminDir, branchRef, newKeptPrefix, type Checkout } from './checkout.ts';
@@ -33,7 +34,12 @@ export async function rescue(checkout: Checkout): Promise<Rescue> {
   const result: Rescue = { kept: [], failed: [] };
   // One damaged part must not cost the others.
   const part = (name: string, work: Promise<void>) =>
-    work.catch((error: unknown) => void result.failed.push(`${name}: ${messageOf(error)}`));
+    work.catch((cause: unknown) => {
+      const error = blamingFullDisk(cause, [checkout.commonDir, checkout.stateDir]);
+      // That passes, so not even --force gives work up for it.
+      if (isDiskFull(error)) throw error;
+      result.failed.push(`${name}: ${messageOf(error)}`);
+    });
   const own = privateRepository(checkout);
   await part(
     'LFS files',

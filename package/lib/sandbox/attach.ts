@@ -5,6 +5,7 @@ import { Interruption } from '../host/interruption.ts';
 import { start, type Argv } from '../host/process.ts';
 import { keepingTerminalSane } from '../host/terminal.ts';
 import type { HeldExec } from '../providers/provider.ts';
+import { unlessEngineHangs } from './engine-watch.ts';
 import {
   checkOwnEnding,
   CLIENT_FAILURE,
@@ -88,7 +89,7 @@ export async function prepareAttachment(sandbox: Sandbox, argv: Argv, options: A
     run() {
       const launch = { argv, request, token, held };
       held = undefined;
-      const work = () => runAttached(sandbox, launch, options);
+      const work = () => unlessEngineHangs(sandbox, (hung) => runAttached(sandbox.abortedBy(hung), launch, options));
       return tty ? keepingTerminalSane(work) : work();
     },
     drop: () => held?.drop(),

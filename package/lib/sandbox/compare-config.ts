@@ -14,7 +14,9 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
     const { env, github, logins, registryAuth, verify, idleMinutes } = settings;
     const sidecars = await planSidecars(context, record.repository, settings, record.flags.network);
     const network = { ...old.network, allow: settings.network.allow };
-    sandbox.adopt({ ...old, env, github, logins, registryAuth, verify, idleMinutes, network });
+    const current = { ...old, env, github, logins, registryAuth, verify, idleMinutes, network };
+    if (sandbox.hasLostSettings) context.reporter.warn(`${damage(sandbox)} They are taken from the config again.`);
+    sandbox.adopt(sandbox.hasLostSettings ? settings : current);
 
     const { user } = record.container;
     const image = imageFor(context, record.repository, wishes, { ids: user }).tag;
@@ -36,7 +38,13 @@ export async function compareConfig(sandbox: Sandbox): Promise<string> {
     return `The config now asks for a different container than ${record.branch} has (its ${what}). To apply it, keeping the worktree, commits, conversations and services' data but not sandbox.volumes: ai sandbox start --recreate ${sandbox.ref}`;
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
+    if (sandbox.hasLostSettings) {
+      const message = `${damage(sandbox)} They cannot be taken from the config again. ${error.message}`;
+      throw new SandboxError('SETTINGS_DAMAGED', message, { next: error.next, cause: error });
+    }
     const next = hasCode(error, 'UNTRUSTED') ? 'To review them: ai sandbox trust' : '';
     return `${error.message}\nThe sandbox keeps its earlier settings. ${next}`.trim();
   }
 }
+
+const damage = ({ paths }: Sandbox) => `The sandbox's settings in ${paths.settings} are damaged.`;

@@ -32,7 +32,7 @@ export async function reportDrift(sandbox: Sandbox, { thorough = false } = {}): 
   const heading = `${stampOfSources(sandbox)}\n`;
   const kept = readText(verdictPath(sandbox));
   const warning =
-    !thorough && kept?.startsWith(heading)
+    !thorough && !sandbox.hasLostSettings && kept?.startsWith(heading)
       ? kept.slice(heading.length)
       : await (await import('./compare-config.ts')).compareConfig(sandbox);
   writeIfChanged(verdictPath(sandbox), heading + warning);

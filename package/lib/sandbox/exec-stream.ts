@@ -1,6 +1,7 @@
 import { PassThrough, type Readable } from 'node:stream';
 import { randomToken } from '../host/files.ts';
 import { start, type Argv } from '../host/process.ts';
+import { unlessEngineHangs } from './engine-watch.ts';
 import { endCommand, hostCommand, MARK, MARK_LINE, notRunning } from './exec.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -11,16 +12,20 @@ export interface StreamEnding {
   stderr: string;
 }
 
+type Reader<T> = (stdout: AsyncIterable<Uint8Array>, ended: () => Promise<StreamEnding>) => Promise<T>;
+
 /**
  * Runs one of our own commands, and gives `read` its stdout as it comes. `ended` throws NOT_RUNNING if the command could
  * not be started. If `read` gives up, or we are interrupted, the command is ended.
  */
-export async function readFrom<T>(
-  sandbox: Sandbox,
-  argv: Argv,
-  read: (stdout: AsyncIterable<Uint8Array>, ended: () => Promise<StreamEnding>) => Promise<T>,
-): Promise<T> {
-  const { signal } = sandbox.context;
+export const readFrom = <T>(sandbox: Sandbox, argv: Argv, read: Reader<T>): Promise<T> =>
+  unlessEngineHangs(sandbox, (hung) =>
+    // To `read`, output that ends early looks damaged.
+    stream(sandbox, argv, read, hung).finally(() => hung.throwIfAborted()),
+  );
+
+async function stream<T>(sandbox: Sandbox, argv: Argv, read: Reader<T>, hung: AbortSignal): Promise<T> {
+  const signal = AbortSignal.any([sandbox.context.signal, hung]);
   const token = randomToken();
   const env = { AI_SANDBOX_MARK: MARK, AI_SANDBOX_COMMAND: token };
   const child = start(hostCommand(sandbox, argv, { stdin: false, env }), ['ignore', 'pipe', 'pipe'], { signal });
@@ -45,7 +50,7 @@ export async function readFrom<T>(
     if (!finished) {
       child.kill();
       child.stdout?.destroy();
-      await Promise.all([settled, endCommand(sandbox, token, 'SIGTERM')]);
+      await Promise.all([settled, hung.aborted || endCommand(sandbox, token, 'SIGTERM')]);
     }
   }
 }

@@ -5,6 +5,7 @@ import { INSIDE } from '../host/paths.ts';
 import { attempt, programFailed, type Argv } from '../host/process.ts';
 import { lastLines } from '../host/text.ts';
 import type { ExecRequest } from '../providers/provider.ts';
+import { unlessEngineHangs } from './engine-watch.ts';
 import type { Sandbox } from './sandbox.ts';
 
 /** The entry script prints this on stderr before it starts a command. */
@@ -71,13 +72,18 @@ export async function checkOwnEnding(
 export function execIn(sandbox: Sandbox): Exec {
   const exec: Exec = {
     hostCommand: (argv) => hostCommand(sandbox, argv, { stdin: true }),
+    unlessEngineHangs: (work) => unlessEngineHangs(sandbox, work),
     async attempt(argv, { root, onLine, ...options }: ExecOptions = {}) {
       const token = randomToken();
       const env = { AI_SANDBOX_MARK: MARK, AI_SANDBOX_COMMAND: token, ...vouching(sandbox) };
       let started = false;
       const withoutMark = onLine && ((line: string) => (line === MARK ? (started = true) : onLine(line)));
       const command = hostCommand(sandbox, argv, { root, stdin: options.input !== undefined, env });
-      const result = await attempt(command, { ...options, onLine: withoutMark }).catch(async (error: unknown) => {
+      const call = (hung: AbortSignal) => {
+        const signal = options.signal ? AbortSignal.any([options.signal, hung]) : hung;
+        return attempt(command, { ...options, signal, onLine: withoutMark });
+      };
+      const result = await unlessEngineHangs(sandbox, call).catch(async (error: unknown) => {
         if (options.signal?.aborted) await endCommand(sandbox, token, 'SIGTERM', root);
         throw error;
       });

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { updateAliasFile } from '../agent-clients/aliases.ts';
 import { readSettings } from '../git/command.ts';
 import { sanitizedGitconfig, type Gitconfig } from '../git/gitconfig.ts';
-import { listFolder, writeIfChanged } from '../host/files.ts';
+import { listFolder, readText, writeIfChanged } from '../host/files.ts';
 import type { Sandbox } from './sandbox.ts';
 
 // The folder that the sandbox sees, read-only, as /sandbox/host.
@@ -28,6 +28,9 @@ export function writeAliases({ context, paths }: Sandbox): void {
 export function writeGitconfig({ paths }: Sandbox, { files }: Gitconfig): void {
   for (const [name, content] of Object.entries(files)) writeIfChanged(join(paths.host, name), content);
 }
+
+export const gitconfigIsCutShort = ({ paths }: Sandbox): boolean =>
+  !readText(join(paths.host, 'gitconfig'))?.endsWith('\n');
 
 /** Takes over the user's git settings as they are now. */
 export async function refreshGitconfig(sandbox: Sandbox): Promise<void> {

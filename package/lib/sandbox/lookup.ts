@@ -1,5 +1,6 @@
 import { resolveTask } from '../config/tasks.ts';
 import { adminDir } from '../git/checkout.ts';
+import { guardsAreCutShort } from '../git/guards.ts';
 import { findRepository, notARepository, type Location } from '../git/repository.ts';
 import { isRegistered } from '../git/worktree.ts';
 import { SandboxError, usageError } from '../host/errors.ts';
@@ -40,8 +41,11 @@ export async function lookAround(context: Context): Promise<Surroundings> {
   const own = location ? all.filter(({ record }) => belongsTo(record, location)) : [];
   for (const sandbox of own) {
     if (location && sandbox.record.repository.commonDir !== location.commonDir) {
-      sandbox.save({ repository: { commonDir: location.commonDir, root: location.root } });
+      await (await import('./mend-git.ts')).followMove(sandbox, location);
     }
+  }
+  for (const { checkout } of all) {
+    if (guardsAreCutShort(checkout)) await (await import('./mend-git.ts')).renewGuards(checkout);
   }
   return { location, here, own, all, unreadable };
 }

@@ -2,13 +2,15 @@ import { join } from 'node:path';
 import type { NetworkMode } from '../config/settings.ts';
 import type { Base, BranchPlan } from '../git/branch-plan.ts';
 import type { Repository } from '../git/repository.ts';
-import { SandboxError } from '../host/errors.ts';
-import { listFolder, readText } from '../host/files.ts';
+import { messageOf, SandboxError } from '../host/errors.ts';
+import { listFolder } from '../host/files.ts';
 import type { Host } from '../host/paths.ts';
+import { DAMAGED, readState } from '../host/state-file.ts';
 import type { Ids, Limits, Mode, Place } from '../providers/provider.ts';
 import { sandboxPaths } from './names.ts';
 
 export const RECORD_VERSION = 1;
+const PHASES = ['creating', 'ready', 'removing'] as const;
 
 /** What was asked for at create, and applies again to a new container. Never a proxy's value. */
 export interface CreateFlags extends Limits {
@@ -47,7 +49,7 @@ export interface SandboxRecord {
   /** What its container was made with. Left out, `open`. */
   network?: NetworkMode | undefined;
   /** A command that finds `creating` or `removing` with the lock free knows that another was killed. */
-  phase: 'creating' | 'ready' | 'removing';
+  phase: (typeof PHASES)[number];
   flags: CreateFlags;
   container: ContainerRecord;
   agents: string[];
@@ -55,31 +57,29 @@ export interface SandboxRecord {
 }
 
 export interface Unreadable {
+  project: string;
   id: string;
   error: SandboxError;
 }
 
 export function readRecord(host: Host, place: { project: string; id: string }): SandboxRecord | undefined {
   const path = sandboxPaths(host, place).record;
-  const text = readText(path);
-  if (text === undefined) return undefined;
-  let record: Partial<SandboxRecord> | null;
-  try {
-    record = JSON.parse(text) as typeof record;
-  } catch (cause) {
-    throw damaged(path, cause);
-  }
-  if (Number(record?.version) > RECORD_VERSION) throw newerFormat(path, Number(record?.version));
+  const record = readState<Partial<SandboxRecord>>(path);
+  if (record === undefined) return undefined;
+  if (record === DAMAGED) throw damaged(path, place.id);
+  if (Number(record.version) > RECORD_VERSION) throw newerFormat(path, Number(record.version));
   // Paths that get deleted are made from these two, so they must be the folder's own names.
-  const isInPlace = record?.id === place.id && record.project === place.project;
+  const isInPlace = record.id === place.id && record.project === place.project;
   const texts = [
-    record?.branch,
-    record?.provider,
-    record?.repository?.commonDir,
-    record?.base?.ref,
-    record?.container?.name,
+    record.branch,
+    record.provider,
+    record.repository?.commonDir,
+    record.base?.ref,
+    record.container?.name,
   ];
-  if (!isInPlace || texts.some((value) => typeof value !== 'string')) throw damaged(path);
+  // A sandbox that is not ready gets cleared away.
+  const hasPhase = PHASES.some((phase) => phase === record.phase);
+  if (!isInPlace || !hasPhase || texts.some((value) => typeof value !== 'string')) throw damaged(path, place.id);
   return record as SandboxRecord;
 }
 
@@ -93,17 +93,21 @@ export function readAllRecords(host: Host): { records: SandboxRecord[]; unreadab
         const record = readRecord(host, { project, id });
         if (record) records.push(record);
       } catch (error) {
-        if (!(error instanceof SandboxError)) throw error;
-        unreadable.push({ id, error });
+        unreadable.push({ project, id, error: error instanceof SandboxError ? error : cannotRead(id, error) });
       }
     }
   }
   return { records, unreadable };
 }
 
-const damaged = (path: string, cause?: unknown) =>
+const damaged = (path: string, id: string) =>
   new SandboxError('RECORD_DAMAGED', `The sandbox record ${path} is damaged.`, {
-    next: 'Its worktree and its git folder are untouched. Restore the file, or save what you need and delete them.',
+    next: `Its files and commits are untouched. Restore the file, or remove the sandbox and keep its commits: ai sandbox rm ${id}`,
+  });
+
+const cannotRead = (id: string, cause: unknown) =>
+  new SandboxError('RECORD_UNREADABLE', `Cannot read the record of the sandbox ${id}: ${messageOf(cause)}.`, {
+    next: 'Make it a file that you can read.',
     cause,
   });
 

@@ -5,7 +5,7 @@ import { privateEnvironment, writeEnvFile } from './environment.ts';
 import type { Occasion } from './features/feature.ts';
 import { FEATURES } from './features/index.ts';
 import { environmentInside, keepForGateway } from './gateway/environment.ts';
-import { refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
+import { gitconfigIsCutShort, refreshGitconfig, writeAliases, writeScripts } from './host-files.ts';
 import { writableBy } from './mounts/sources.ts';
 import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -35,10 +35,8 @@ export async function refreshFromHost(sandbox: Sandbox, occasion: Occasion): Pro
 export async function refreshForEntry(sandbox: Sandbox, occasion: 'session' | 'command'): Promise<void> {
   relayWatcherLog(sandbox);
   await reportDrift(sandbox);
-  if (occasion === 'session') {
-    writeAliases(sandbox);
-    await refreshGitconfig(sandbox);
-  }
+  if (occasion === 'session') writeAliases(sandbox);
+  if (occasion === 'session' || gitconfigIsCutShort(sandbox)) await refreshGitconfig(sandbox);
   const env = await refreshFromHost(sandbox, occasion);
   await runHooks('before-enter', agentsOf(sandbox), homeContext(sandbox, env), sandbox.context.reporter);
   await mirror(sandbox, { push: occasion === 'session' ? ['host', 'homes', 'extras'] : ['host', 'homes'] });

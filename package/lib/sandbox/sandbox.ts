@@ -1,8 +1,9 @@
 import { defaultSettings, type SandboxConfig } from '../config/settings.ts';
 import type { Checkout } from '../git/checkout.ts';
 import { SandboxError } from '../host/errors.ts';
-import { readText, writeIfChanged, writeJson } from '../host/files.ts';
+import { writeIfChanged, writeJson } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
+import { DAMAGED, readState } from '../host/state-file.ts';
 import { sha256, shellWord } from '../host/text.ts';
 import type { ContainerInfo, Provider } from '../providers/provider.ts';
 import { getProvider } from '../providers/registry.ts';
@@ -10,12 +11,15 @@ import type { Context } from './context.ts';
 import { CANDIDATE_SUFFIX, LABEL, lockPath, sandboxPaths, type SandboxPaths } from './names.ts';
 import { readRecord, type SandboxRecord } from './record.ts';
 
+/** In place of settings that cannot be read: the defaults could give a sandbox what the user has withheld. */
+const WITHOUT_SECRETS = { github: false, logins: 'none' } satisfies Partial<SandboxConfig>;
+
 /** A record, and everything that follows from it. */
 export class Sandbox {
   readonly context: Context;
   readonly paths: SandboxPaths;
   record: SandboxRecord;
-  #settings: SandboxConfig | undefined;
+  #settings: { values: SandboxConfig; areLost: boolean } | undefined;
 
   constructor(context: Context, record: SandboxRecord) {
     this.context = context;
@@ -37,14 +41,23 @@ export class Sandbox {
    * has changed. They may hold secrets, so they are not in the record.
    */
   get settings(): SandboxConfig {
-    return (this.#settings ??= {
-      ...defaultSettings(),
-      ...(JSON.parse(readText(this.paths.settings) ?? '{}') as object),
-    });
+    return this.#readSettings().values;
+  }
+
+  /** Whether their file is damaged. The next entry takes them from the config again. */
+  get hasLostSettings(): boolean {
+    return this.#readSettings().areLost;
+  }
+
+  #readSettings() {
+    if (this.#settings) return this.#settings;
+    const stored = readState<Partial<SandboxConfig>>(this.paths.settings);
+    const areLost = stored === DAMAGED;
+    return (this.#settings = { values: { ...defaultSettings(), ...(areLost ? WITHOUT_SECRETS : stored) }, areLost });
   }
 
   adopt(settings: SandboxConfig): void {
-    this.#settings = settings;
+    this.#settings = { values: settings, areLost: false };
     writeIfChanged(this.paths.settings, JSON.stringify(settings));
   }
 
@@ -76,6 +89,11 @@ export class Sandbox {
     return new Sandbox({ ...this.context, signal: new AbortController().signal }, this.record);
   }
 
+  /** For work that `signal` ends too. */
+  abortedBy(signal: AbortSignal): Sandbox {
+    return new Sandbox({ ...this.context, signal: AbortSignal.any([this.context.signal, signal]) }, this.record);
+  }
+
   /** Call it under the lock. */
   save(change: Partial<SandboxRecord> = {}): void {
     this.record = { ...this.record, ...change };
@@ -85,8 +103,7 @@ export class Sandbox {
   /** Takes over what other commands have written. Returns false if there is no record. */
   reload(): boolean {
     const stored = readRecord(this.context.host, this.record);
-    // The repository may have been found in a new place since.
-    if (stored) this.record = { ...stored, repository: this.record.repository };
+    if (stored) this.record = stored;
     return stored !== undefined;
   }
 

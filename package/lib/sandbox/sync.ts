@@ -3,8 +3,10 @@ import { findNestedRepositories } from '../git/guards.ts';
 import { sandboxHold } from '../git/sync-in.ts';
 import { isSettled, sandboxIsSynced, sync, type Side, type SyncResult } from '../git/sync.ts';
 import { hasCode, messageOf, SandboxError } from '../host/errors.ts';
+import { blamingFullDisk } from '../host/full-disk.ts';
 import { withLock } from '../host/lock.ts';
 import { listed } from '../host/text.ts';
+import { unlessEngineHangs } from './engine-watch.ts';
 import { execIn } from './exec.ts';
 import { mirrored } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -17,23 +19,27 @@ interface SyncRequest {
 export function syncNow(sandbox: Sandbox, { running, prefer }: SyncRequest): Promise<SyncResult> {
   const { checkout, paths, record } = sandbox;
   if (!existsSync(checkout.commonDir)) throw repositoryGone(sandbox);
-  return withLock(paths.syncLock, () => {
+  const exchange = () => {
     // A removal may have gone first.
     if (!existsSync(paths.git)) throw new SandboxError('NO_SANDBOX', `The sandbox for ${record.branch} was removed.`);
     const exec = sandbox.isRemote ? mirrored(sandbox, execIn(sandbox)) : execIn(sandbox);
     return sync(checkout, { exec: running ? exec : undefined, prefer });
-  });
+  };
+  if (!running) return withLock(paths.syncLock, exchange);
+  // Else each command in the queue would find that out for itself, one after the other.
+  return unlessEngineHangs(sandbox, (hung) => withLock(paths.syncLock, exchange, { signal: hung }));
 }
 
-/** Syncs if there is anything to sync, and returns what the user should hear of it. Throws only NOT_RUNNING. */
+/** Syncs if need be, and returns what the user should hear of it. Throws only NOT_RUNNING and ENGINE_DOWN. */
 export async function syncIfNeeded(sandbox: Sandbox, { running }: SyncRequest): Promise<string[]> {
   try {
     if (running ? isSettled(sandbox.checkout) : sandboxIsSynced(sandbox.checkout)) return [];
     return syncWarnings(sandbox, await syncNow(sandbox, { running }));
   } catch (error) {
-    if (hasCode(error, 'NOT_RUNNING')) throw error;
+    if (hasCode(error, 'NOT_RUNNING', 'ENGINE_DOWN')) throw error;
     // A failed sync must not keep the user out of the one place where it can be mended.
-    const more = error instanceof SandboxError ? [error.detail, error.next] : [];
+    const failure = blamingFullDisk(error, [sandbox.paths.state, sandbox.checkout.commonDir]);
+    const more = failure instanceof SandboxError ? [failure.detail, failure.next] : [];
     return [[`Cannot sync ${sandbox.record.branch}: ${messageOf(error)}`, ...more].filter(Boolean).join('\n')];
   }
 }

@@ -66,3 +66,9 @@ test('streams every line, and keeps only the last', async () => {
   expect(seen).toHaveLength(100);
   expect(stdout.split('\n')).toEqual(seen.slice(-40));
 });
+
+test('a time limit holds although a child of the program keeps its output open', async () => {
+  const { timedOut, stdout } = await attempt(['sh', '-c', 'sleep 60 & echo $!; wait'], { timeoutMs: 1000 });
+  if (stdout) process.kill(Number(stdout));
+  expect(timedOut).toBe(true);
+});

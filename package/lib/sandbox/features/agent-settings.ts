@@ -2,9 +2,10 @@ import { join } from 'node:path';
 import type { AgentAdapter } from '../../agent-clients/adapter.ts';
 import { carrySettings, hostSettings, leftOut, type Carried } from '../../agent-clients/carry.ts';
 import { shieldedSettings } from '../../agent-clients/shield/providers.ts';
-import { readText, writeIfChanged } from '../../host/files.ts';
+import { writeIfChanged } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { withLock } from '../../host/lock.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { printable } from '../../host/text.ts';
 import { GATEWAY_URL } from '../../services/names.ts';
 import { agentHome, agentsOf } from '../agents.ts';
@@ -29,7 +30,7 @@ export const agentSettings: Feature = {
     const { context, paths } = sandbox;
     const path = join(paths.state, 'carried.json');
     return withLock(join(paths.state, 'carried.lock'), async () => {
-      const carried = JSON.parse(readText(path) ?? '{}') as Record<string, Carried>;
+      const carried = readStateIfWhole<Record<string, Carried>>(path) ?? {};
       const writable = writableBy(sandbox);
       for (const agent of agentsOf(sandbox)) {
         const home = new HostileFolder(agentHome(paths, agent));

@@ -4,8 +4,9 @@ import { join, posix } from 'node:path';
 import { adminDir } from '../../git/checkout.ts';
 import { gitIn, joinZ, splitZ } from '../../git/command.ts';
 import { hasCode, messageOf } from '../../host/errors.ts';
-import { lstat, readText, realPath, writeJson } from '../../host/files.ts';
+import { lstat, realPath, writeJson } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import { listed, sha256 } from '../../host/text.ts';
 import { configuredTargets, covers, insidePath } from '../mounts/targets.ts';
 import type { Sandbox } from '../sandbox.ts';
@@ -18,8 +19,17 @@ const GIT_MS = 30_000;
 type Ledger = Map<string, string>;
 
 const ledgerPath = ({ paths }: Sandbox) => join(paths.state, 'copied.json');
-const readLedger = (sandbox: Sandbox): Ledger =>
-  new Map(JSON.parse(readText(ledgerPath(sandbox)) ?? '[]') as [string, string][]);
+
+function readLedger(sandbox: Sandbox): Ledger {
+  const stored = readState<[string, string][]>(ledgerPath(sandbox));
+  if (stored !== DAMAGED) return new Map(stored);
+  // With no digest, each file that may have been copied counts as changed unless the main checkout has the same.
+  const paths = sandbox.settings.copy.flatMap((entry) => {
+    const source = realPath(join(sandbox.record.repository.root, entry));
+    return source ? namesBelow(source, posix.join(entry, '.')) : [];
+  });
+  return new Map(paths.map((path) => [path, '']));
+}
 
 export const copiedFiles = (sandbox: Sandbox): string[] => [...readLedger(sandbox).keys()];
 
@@ -39,6 +49,8 @@ export const copy: Feature = {
   },
 
   async unsaved(sandbox) {
+    if (sandbox.hasLostSettings && readState(ledgerPath(sandbox)) === DAMAGED)
+      return ['. (the list of copied files is damaged, so edits to them cannot be told)'];
     const worktree = new HostileFolder(sandbox.paths.worktree);
     const main = new HostileFolder(sandbox.record.repository.root);
     const changed: string[] = [];

@@ -5,6 +5,7 @@ import { originSite, tokenSettings } from '../../git/forge.ts';
 import { formatGitconfig, TOKEN_GITCONFIG } from '../../git/gitconfig.ts';
 import { readText, writeIfChanged } from '../../host/files.ts';
 import { registerSecret } from '../../host/redact.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { askGh, mayHaveToken, tokenIn, tokenVariable } from '../github-token.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
@@ -20,7 +21,7 @@ type Given = Readonly<Record<string, string>>;
 
 const foundPath = ({ paths }: Sandbox) => join(paths.state, 'github.json');
 const gitconfigPath = ({ paths }: Sandbox) => join(paths.host, TOKEN_GITCONFIG);
-const readFound = (sandbox: Sandbox) => JSON.parse(readText(foundPath(sandbox)) ?? 'null') as Found | null;
+const readFound = (sandbox: Sandbox) => readStateIfWhole<Found>(foundPath(sandbox));
 
 /** The user's gh token for the host that `origin` names, so that `git push` and `gh` work with no key inside. */
 export const github: Feature = {

@@ -5,6 +5,7 @@ import { socketPair } from '../../host/loopback.ts';
 import { INSIDE } from '../../host/paths.ts';
 import { start } from '../../host/process.ts';
 import { lastLines } from '../../host/text.ts';
+import { unlessEngineHangs } from '../engine-watch.ts';
 import { endCommand, execIn, MARK_LINE } from '../exec.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { Channel } from './channel.ts';
@@ -15,14 +16,16 @@ const MAX_STDERR_LENGTH = 8192;
 const PROBE_MS = 15_000;
 const EXIT_MS = 2000;
 
+type Work = (channel: Channel, signal: AbortSignal) => Promise<void>;
+
 /**
  * Runs `work` on a channel into the sandbox, over one exec. `signal` aborts on Ctrl-C and when the channel breaks,
  * and `work` must then end. Throws NOT_RUNNING only if `work` never began.
  */
-export async function withTunnel(
-  sandbox: Sandbox,
-  work: (channel: Channel, signal: AbortSignal) => Promise<void>,
-): Promise<void> {
+export const withTunnel = (sandbox: Sandbox, work: Work): Promise<void> =>
+  unlessEngineHangs(sandbox, (hung) => tunnel(sandbox.abortedBy(hung), work));
+
+async function tunnel(sandbox: Sandbox, work: Work): Promise<void> {
   const [near, far] = await socketPair();
   const token = randomToken();
   const argv = execIn(sandbox).hostCommand(['env', `AI_SANDBOX_COMMAND=${token}`, 'sh', `${INSIDE.host}/forward`]);

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { readText, writeIfChanged } from '../../host/files.ts';
+import { writeIfChanged } from '../../host/files.ts';
 import type { GatewayRules } from '../../host/gateway-rules.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { checkAllowEntry, PACKAGE_REGISTRIES } from '../../services/allow-list.ts';
 import { SANDBOX_NAME } from '../../services/names.ts';
 import type { Sandbox } from '../sandbox.ts';
@@ -18,9 +19,9 @@ interface Parts {
 
 export const gatewayFolder = ({ paths }: Sandbox): string => join(paths.state, 'gateway');
 
+/** Without a damaged part the gateway only lets less through. */
 export function readPart<Name extends keyof Parts>(sandbox: Sandbox, name: Name): Parts[Name] | undefined {
-  const text = readText(join(gatewayFolder(sandbox), `${name}.json`));
-  return text === undefined ? undefined : (JSON.parse(text) as Parts[Name]);
+  return readStateIfWhole<Parts[Name]>(join(gatewayFolder(sandbox), `${name}.json`));
 }
 
 export function writePart<Name extends keyof Parts>(sandbox: Sandbox, name: Name, value: Parts[Name]): void {

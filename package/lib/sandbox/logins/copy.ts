@@ -2,8 +2,9 @@ import { join } from 'node:path';
 import { loginIn, omit, parseDocument, pick, type Stored } from '../../agent-clients/logins/login.ts';
 import type { Owner } from '../../agent-clients/logins/renew.ts';
 import type { Table } from '../../agent-clients/seed.ts';
-import { readText, writeIfChanged } from '../../host/files.ts';
+import { writeIfChanged } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import { sha256 } from '../../host/text.ts';
 import type { SandboxPaths } from '../names.ts';
 
@@ -33,9 +34,12 @@ export class LoginCopy {
     this.#spec = spec;
     this.#home = new HostileFolder(join(paths.agents, id));
     this.#memoPath = join(paths.state, `login-${id}.json`);
-    this.memo = JSON.parse(readText(this.#memoPath) ?? '{"given":[]}') as Memo;
     this.#document = parseDocument(this.#home.readText(spec.file, MAX_BYTES));
     this.login = loginIn(spec, this.#document);
+    const memo = readState<Memo>(this.#memoPath) ?? { given: [] };
+    // A login made inside has a refresh token, so one without was lent.
+    const lent = this.login && !this.login.refreshToken ? [sha256(this.login.accessToken)] : [];
+    this.memo = memo === DAMAGED ? { given: lent } : memo;
   }
 
   /** Whether the login was made or renewed inside. */

@@ -1,7 +1,8 @@
 import { join, posix } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
-import { readText, writeJson } from '../../host/files.ts';
+import { writeJson } from '../../host/files.ts';
 import { INSIDE, isWithin, type Host } from '../../host/paths.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import { sha256 } from '../../host/text.ts';
 import type { ContainerSpec, Mount } from '../../providers/provider.ts';
 import { isBelow } from '../mounts/targets.ts';
@@ -65,5 +66,12 @@ interface Layout {
 export const saveLayout = (sandbox: Sandbox, layout: Layout): void =>
   writeJson(join(ledgerFolder(sandbox), 'layout.json'), layout);
 
-export const readLayout = (sandbox: Sandbox): Layout =>
-  JSON.parse(readText(join(ledgerFolder(sandbox), 'layout.json')) ?? '{"folders":[],"owned":[]}') as Layout;
+export function readLayout(sandbox: Sandbox): Layout {
+  const path = join(ledgerFolder(sandbox), 'layout.json');
+  const layout = readState<Layout>(path) ?? { folders: [], owned: [] };
+  if (layout !== DAMAGED) return layout;
+  // With no folders nothing would be copied, and the replica would still pass for current.
+  throw new SandboxError('LAYOUT_DAMAGED', `The list of the sandbox's folders, ${path}, is damaged.`, {
+    next: `Restore the file, or keep the commits that this machine has and give up the rest: ai sandbox rm --force ${sandbox.ref}`,
+  });
+}

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
-import { randomToken, readText, writeAtomic } from '../../host/files.ts';
+import { randomToken, writeAtomic } from '../../host/files.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { sha256 } from '../../host/text.ts';
 
 /** How each entry of one folder looked on both sides when it last crossed. */
@@ -12,7 +13,7 @@ export class Ledger {
 
   constructor(folder: string, target: string) {
     this.#path = join(folder, `${sha256(target).slice(0, 12)}.json`);
-    const stored = JSON.parse(readText(this.#path) ?? '["", []]') as [string, [string, [string, string]][]];
+    const stored = readStateIfWhole<[string, [string, [string, string]][]]>(this.#path) ?? ['', []];
     [this.version, this.entries] = [stored[0], new Map(stored[1])];
   }
 

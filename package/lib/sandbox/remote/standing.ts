@@ -1,6 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { lstat, readText, writeAtomic, writeJson } from '../../host/files.ts';
+import { lstat, writeAtomic, writeJson } from '../../host/files.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import { printable } from '../../host/text.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { mirrorFolder } from './folders.ts';
@@ -20,8 +21,12 @@ const settledPath = (sandbox: Sandbox) => join(mirrorFolder(sandbox), 'settled')
 export const noteCopy = (sandbox: Sandbox, unread: readonly string[]): void =>
   writeJson(copyPath(sandbox), { at: new Date().toISOString(), unread: unread.slice(0, MAX_UNREAD) });
 
-export const lastCopy = (sandbox: Sandbox): Copy =>
-  (JSON.parse(readText(copyPath(sandbox)) ?? 'null') as Copy | null) ?? { at: sandbox.record.createdAt, unread: [] };
+export function lastCopy(sandbox: Sandbox): Copy {
+  const stored = readState<Copy>(copyPath(sandbox));
+  const at = sandbox.record.createdAt;
+  if (stored === DAMAGED) return { at, unread: [`whatever the damaged ${copyPath(sandbox)} named`] };
+  return stored ?? { at, unread: [] };
+}
 
 /** Whether the sandbox was stopped by us, right after its last copy. The replica then needs no checking. */
 export const isSettled = (sandbox: Sandbox): boolean => lstat(settledPath(sandbox)) !== undefined;

@@ -1,0 +1,59 @@
+import { hasCode } from '../host/errors.ts';
+import { LABEL } from './names.ts';
+import type { Sandbox } from './sandbox.ts';
+
+// A command inside may rightly take any time, so no time limit tells it from an engine that hangs. Asking the engine
+// something else does.
+
+const FIRST_LOOK_MS = 10_000;
+const NEXT_LOOK_MS = 60_000;
+/** Once the engine has answered, the command is under way, and a busy spell must not cut it off. */
+const TRIES_UNDER_WAY = 3;
+
+interface Watch {
+  hung: AbortSignal;
+  users: number;
+  end(): void;
+}
+
+/** One for each sandbox, so that work within other work adds neither calls nor waits. */
+const watches = new Map<string, Watch>();
+
+/** Runs `work` with a signal that aborts with ENGINE_DOWN if the engine stops answering. Short work costs no call. */
+export async function unlessEngineHangs<T>(sandbox: Sandbox, work: (hung: AbortSignal) => Promise<T>): Promise<T> {
+  const { id } = sandbox.record;
+  const watch = watches.get(id) ?? startWatch(sandbox);
+  watches.set(id, watch);
+  watch.users += 1;
+  try {
+    return await work(watch.hung);
+  } finally {
+    watch.users -= 1;
+    if (watch.users === 0) {
+      watches.delete(id);
+      watch.end();
+    }
+  }
+}
+
+function startWatch(sandbox: Sandbox): Watch {
+  const [hung, ended] = [new AbortController(), new AbortController()];
+  const lookIn = (delay: number, tries: number) => setTimeout(() => void look(tries), delay);
+  const look = async (tries: number): Promise<void> => {
+    const failure = await sandbox.provider.list({ [LABEL.id]: sandbox.record.id }, ended.signal).then(
+      () => undefined,
+      (error: unknown) => error,
+    );
+    if (ended.signal.aborted) return;
+    if (!hasCode(failure, 'ENGINE_DOWN')) timer = lookIn(NEXT_LOOK_MS, TRIES_UNDER_WAY);
+    else if (tries > 1) timer = lookIn(0, tries - 1);
+    else hung.abort(failure);
+  };
+  // A remote provider's connection has time limits of its own.
+  let timer = sandbox.isRemote ? undefined : lookIn(FIRST_LOOK_MS, 1);
+  const end = () => {
+    clearTimeout(timer);
+    ended.abort();
+  };
+  return { hung: hung.signal, users: 0, end };
+}

@@ -1,0 +1,48 @@
+import { mkdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import { PROJECT_ROOT, type World } from './create-world.ts';
+
+const TOOL = join(PROJECT_ROOT, 'scripts/tools/test-engine');
+const BARE = { TEST_ENGINE_BARE: '1' };
+const IMAGE = 'localhost/tiny';
+const PROGRAMS = 'sh git cat chmod chown cp dd env find grep id ln mkdir mv readlink rm sed sleep tar touch tr wc';
+
+/** This machine's own programs and their libraries: a few megabytes, and no build. */
+const IMPORT = `programs=$(for name in ${PROGRAMS}; do echo /bin/$name; done)
+  libraries=$(ldd $programs | grep -o '/[^ :]* (' | tr -d ' (' | sort -u)
+  tar -chP $programs $libraries /etc/passwd /etc/group | docker import - ${IMAGE}`;
+
+/** Waits for its stdin to end, as it also does if the tests are killed. Only a live engine can end its containers. */
+const KEEPER = `read -r _
+  if "$0" status "$1"; then kill -CONT "$(cat "$1/dockerd.pid")"; else "$0" up "$1"; fi >/dev/null 2>&1
+  "$0" down "$1" && rm -rf "$1"; shift
+  for disk; do umount --lazy "$disk"; done`;
+
+/**
+ * Gives `world` a Docker engine that it may break, with a tiny image that has git and no agent. Each of `disks` is a
+ * folder that gets a small file system of its own, which the engine sees too. All of it goes with the world.
+ */
+export async function ownEngine(world: World, name: string, disks: readonly string[] = []) {
+  // Beside the test engine's, where the path of a socket is short enough.
+  const folder = join(dirname(dirname(new URL(process.env.DOCKER_HOST ?? '').pathname)), name);
+  const tool = (action: string) => world.must([TOOL, action, folder], { env: BARE });
+  const signal = (which: NodeJS.Signals) =>
+    void process.kill(Number(readFileSync(join(folder, 'dockerd.pid'), 'utf8')), which);
+
+  const options = { env: { ...world.env, ...BARE }, extendEnv: false, detached: true, cleanup: false };
+  const keeper = execa('sh', ['-c', KEEPER, TOOL, folder, ...disks], options);
+  world.onDispose(async () => {
+    keeper.stdin.end();
+    await keeper;
+  });
+  for (const disk of disks) {
+    mkdirSync(disk, { recursive: true });
+    await world.must(['mount', '-t', 'tmpfs', '-o', 'size=8m,mode=700', 'none', disk]);
+  }
+  world.env.DOCKER_HOST = `unix://${folder}/docker.sock`;
+  await tool('up');
+  await world.must(['sh', '-ec', IMPORT]);
+  world.configure({ image: IMAGE });
+  return { start: () => tool('up'), stop: () => tool('down'), signal };
+}

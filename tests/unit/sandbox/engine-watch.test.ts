@@ -1,0 +1,22 @@
+import { once } from 'node:events';
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { SandboxError } from '../../../package/lib/host/errors.ts';
+import { unlessEngineHangs } from '../../../package/lib/sandbox/engine-watch.ts';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+// What takes minutes on a real engine. `+` is an answer and `-` is none; after the last, all are answered.
+test.for([
+  ['a first look with no answer ends the work', '-', true],
+  ['work that is under way outlasts a busy spell', '+--+--', false],
+  ['but not an engine that stays silent', '+---', true],
+] as const)('%s', async ([, answers, isEnded]) => {
+  const left = answers.split('');
+  const list = async () => (left.shift() === '-' ? Promise.reject(new SandboxError('ENGINE_DOWN', 'Silent.')) : []);
+  const sandbox = { record: { id: answers }, provider: { list } } as never;
+  let ended = false;
+  void unlessEngineHangs(sandbox, (hung) => once(hung, 'abort')).then(() => (ended = true));
+  await vi.advanceTimersByTimeAsync(10 * 60_000);
+  expect({ ended, left }).toEqual({ ended: isEnded, left: [] });
+});
