@@ -1,3 +1,4 @@
+import { isLoopbackHost } from '../host/loopback-registry.ts';
 import type { HookResult } from './adapter.ts';
 
 /** How an agent reaches its model. */
@@ -12,8 +13,6 @@ export interface ModelAccess {
 
 /** An agent that works with many providers has no one variable for its endpoint. */
 export type KeyAccess = Omit<ModelAccess, 'baseUrl'> & { baseUrl?: string };
-
-const LOOPBACK = /^(?:localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 
 /** Says, before anything is made, what would keep the agent from its model. The user's own provider needs no key. */
 export function checkAccess(access: KeyAccess, env: Readonly<Record<string, string>>, hasProvider = false): HookResult {
@@ -37,6 +36,6 @@ export function checkAccess(access: KeyAccess, env: Readonly<Record<string, stri
   return { status: 'warning', message: `${agentName} has no key.`, next: `Set ${keys[0]}, or run inside: ${login}` };
 }
 
-export const isLoopbackUrl = (text: string): boolean => isHttpUrl(text) && LOOPBACK.test(new URL(text).hostname);
+export const isLoopbackUrl = (text: string): boolean => isHttpUrl(text) && isLoopbackHost(new URL(text).hostname);
 
 const isHttpUrl = (text: string) => /^https?:\/\/\S+$/i.test(text) && URL.canParse(text);

@@ -1,7 +1,7 @@
 import type { HostileFolder } from '../host/hostile.ts';
 import { sha256 } from '../host/text.ts';
-import { tableOf, textOf } from './logins/login.ts';
 import { type Seed, type SettingsFormat, type Table, tableAt } from './seed.ts';
+import { tableOf, textOf } from './values.ts';
 
 /** An entry is ours if it has such a URL, under the name that we give that service. */
 const OUR_URL = /^http:\/\/ai-gateway:\d+\/mcp\/([\w.-]+)$/;

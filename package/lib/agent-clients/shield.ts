@@ -4,11 +4,11 @@ import { registerSecret } from '../host/redact.ts';
 import type { AgentAdapter } from './adapter.ts';
 import { hostSettings } from './carry.ts';
 import type { Setting } from './carry-keys.ts';
-import { textOf } from './logins/login.ts';
 import { AGENTS } from './registry.ts';
 import { isRoutable, placeholderFor, routeUrl } from './shield/placeholders.ts';
 import { providerRoutes, providerVariables } from './shield/providers.ts';
 import type { ModelApi } from './shield/spec.ts';
+import { textOf } from './values.ts';
 
 type Env = Readonly<Record<string, string>>;
 type Keys = ModelRoute['keys'];

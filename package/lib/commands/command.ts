@@ -62,6 +62,9 @@ export class Input {
   }
 }
 
+/** The exit code for a failure of ours, in a command that returns another program's. */
+export const OUR_FAILURE = 125;
+
 /** What a command has to say. The entry point prints `data` under `--json`, and else `text`. */
 export interface Outcome {
   data?: unknown;

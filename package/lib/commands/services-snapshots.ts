@@ -3,11 +3,12 @@ import { style } from '../host/style.ts';
 import { printable } from '../host/text.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { existingSnapshot, listSnapshots, type Snapshot } from '../sandbox/services/snapshot-files.ts';
+import { sizeText } from '../sandbox/transfer/progress.ts';
 import type { Command } from './command.ts';
 import { age, columns } from './layout.ts';
 
 export const snapshotSize = ({ volumes }: Snapshot): string =>
-  `${(volumes.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6).toFixed(1)} MB`;
+  sizeText(volumes.reduce((sum, { bytes }) => sum + bytes, 0));
 
 export const run: Command = async (input, context) => {
   const { record, ref } = await findSandbox(context, input.args[0]);

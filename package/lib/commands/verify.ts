@@ -4,9 +4,7 @@ import { style } from '../host/style.ts';
 import { plural, printable } from '../host/text.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { verifySandbox, type Verification } from '../sandbox/verify.ts';
-import type { Command } from './command.ts';
-
-const OUR_FAILURE = 125;
+import { type Command, OUR_FAILURE } from './command.ts';
 
 export const run: Command = async (input, context) => {
   const [program, ...args] = input.rest;

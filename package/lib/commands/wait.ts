@@ -5,11 +5,8 @@ import { findSandbox, lookAround, requireRepository } from '../sandbox/lookup.ts
 import { followRun, requireRun } from '../sandbox/runs/follow.ts';
 import { isActive, readRun, statusOf } from '../sandbox/runs/status.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import type { Command } from './command.ts';
+import { type Command, OUR_FAILURE } from './command.ts';
 import { agentText, columns } from './layout.ts';
-
-/** An interrupted agent has no exit code of its own. */
-const OUR_FAILURE = 125;
 
 export const run: Command = async (input, context) => {
   const timeoutMs = input.duration('timeout');
@@ -32,6 +29,7 @@ export const run: Command = async (input, context) => {
     return { branch: sandbox.record.branch, id: sandbox.record.id, agent: statusOf(latest) };
   };
   const data = await context.reporter.task('Waiting for the agents', () => allFinished(sandboxes.map(waitFor)));
+  // An interrupted agent has no exit code of its own.
   const failure = data.map(({ agent }) => agent?.exitCode ?? OUR_FAILURE).find(Boolean);
   const timedOut = data.some(({ agent }) => isActive(agent));
   if (timedOut) context.reporter.info('The time is up. The agents that are not done go on.');

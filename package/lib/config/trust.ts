@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { SandboxError } from '../host/errors.ts';
 import { readText, writeJson } from '../host/files.ts';
 import { withLock } from '../host/lock.ts';
+import { refuseNewerFormat } from '../host/newer-format.ts';
 import type { Host } from '../host/paths.ts';
 import type { TrustRequest } from './requests.ts';
 
@@ -44,15 +45,10 @@ function readApprovals(file: string): Approvals {
   const text = readText(file);
   if (text === undefined) return {};
   const stored = v.safeParse(versioned, text);
-  if (stored.success && stored.output.version > FORMAT_VERSION) throw newerFormat(file, stored.output.version);
+  if (stored.success) refuseNewerFormat(file, stored.output.version, FORMAT_VERSION);
   if (!v.is(currentFormat, stored.output)) throw damaged(file);
   return stored.output.repositories;
 }
-
-const newerFormat = (file: string, version: number) =>
-  new SandboxError('NEWER_FORMAT', `${file} has format ${version}, and this version reads format ${FORMAT_VERSION}.`, {
-    next: 'Upgrade ai sandbox.',
-  });
 
 const damaged = (file: string) =>
   new SandboxError('TRUST_DAMAGED', `${file} is damaged.`, { next: 'Delete it, then run: ai sandbox trust' });

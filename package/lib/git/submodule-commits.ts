@@ -6,7 +6,7 @@ import { fetchFromSandbox } from './fetch.ts';
 import { privateRepository } from './foreign.ts';
 import { decodePath, GITLINK_MODE } from './index-file.ts';
 import { collectLfsObjects, lfsObjectsOf } from './lfs.ts';
-import type { Change } from './move-host-branch.ts';
+import type { Change } from './review/changes.ts';
 
 /**
  * A submodule's commits do not travel with the branch. This brings those that `tip` names to the main checkout's
@@ -30,7 +30,7 @@ export async function collectSubmoduleCommits(
   ]);
   const declared = parseSettings(listing ?? '');
   const warnings: string[] = [];
-  for (const { path, id } of gitlinks) {
+  for (const { path, after: id = '' } of gitlinks) {
     const key = declared.find(([name, value]) => /^submodule\..+\.path$/.test(name) && value === decodePath(path))?.[0];
     const name = key?.slice('submodule.'.length, -'.path'.length);
     if (!name || name.split('/').includes('..')) continue;

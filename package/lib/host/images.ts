@@ -2,6 +2,9 @@ import type { Progress } from './reporter.ts';
 
 // The seam between image/ (what to build) and providers/ (how), which may not import each other.
 
+/** When an image was last built afresh, in milliseconds since 1970. */
+export const REFRESH_LABEL = 'ai-sandbox.last-refresh';
+
 export interface Healthcheck {
   /** `CMD` and an argument vector, `CMD-SHELL` and a script, or `NONE`. Left out of a service's, the image's own. */
   test?: string[] | undefined;

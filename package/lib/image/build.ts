@@ -1,5 +1,5 @@
 import { hasCode, SandboxError } from '../host/errors.ts';
-import type { ImageInfo } from '../host/images.ts';
+import { type ImageInfo, REFRESH_LABEL } from '../host/images.ts';
 import { withLock } from '../host/lock.ts';
 import { provideBases } from './bases.ts';
 import { withContext, workFolderOf } from './context.ts';
@@ -9,7 +9,7 @@ import type { EnsureOptions } from './options.ts';
 import type { BuildPlan } from './plan.ts';
 import { hostHasProxy, proxyBuildArgs } from './proxy.ts';
 import { removeOldImages } from './prune.ts';
-import { isRefreshDue, lastRefresh, noteFailedRefresh, REFRESH_LABEL } from './refresh.ts';
+import { isRefreshDue, lastRefresh, noteFailedRefresh } from './refresh.ts';
 import { isShared, markShared } from './sharing.ts';
 
 const SIGNATURE_LABEL = 'ai-sandbox.signature';

@@ -1,11 +1,8 @@
 import { join } from 'node:path';
 import { readText, writeAtomic } from '../host/files.ts';
-import type { ImageInfo } from '../host/images.ts';
+import { type ImageInfo, REFRESH_LABEL } from '../host/images.ts';
 import type { Host } from '../host/paths.ts';
 import type { EnsureOptions } from './options.ts';
-
-/** In milliseconds since 1970. */
-export const REFRESH_LABEL = 'ai-sandbox.last-refresh';
 
 const DAY_MS = 24 * 60 * 60 * 1000;
 

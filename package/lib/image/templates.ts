@@ -1,10 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
+import { templateText } from '../host/templates.ts';
 
-/** A checkout on Windows may have CRLF, which sh cannot run. */
-export const readTemplate = ({ packageRoot }: Host, name: string): string =>
-  readFileSync(join(packageRoot, 'templates/image', name), 'utf8').replaceAll('\r\n', '\n');
+export const readTemplate = (host: Host, name: string): string => templateText(host, `image/${name}`);
 
 /** A part of the Dockerfile, with its `{{names}}` filled in. */
 export const dockerfilePart = (host: Host, name: string, values: Record<string, string | number> = {}): string =>

@@ -46,7 +46,7 @@ async function readCompose({ root, compose, variables }: Declarations): Promise<
 }
 
 /** Refuses services that cannot run in one sandbox. */
-export function checkTogether(services: readonly Service[]): void {
+function checkTogether(services: readonly Service[]): void {
   checkNames(services);
   checkPorts(services);
   checkDependencies(services);

@@ -1,22 +1,25 @@
 import { existsSync, mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { commit, shell } from '../../support/git.ts';
+import { commit, shell } from '../../support/scripts.ts';
 import { test } from '../../support/world.ts';
 
 /** Clones a repository of three commits and two folders, and moves there. */
 async function cloneWith(world, flags) {
   const origin = await world.repo({ name: 'origin', files: { 'app/main': 'main\n', 'docs/guide': 'guide\n' } });
-  await shell(world, `${commit('app/main')}; ${commit('docs/guide')}; git config uploadpack.allowFilter true`);
+  await shell(
+    world,
+    `${commit('app/main', 'second')}; ${commit('docs/guide', 'third')}; git config uploadpack.allowFilter true`,
+  );
   await shell(world, `git clone -q ${flags} file://${origin} clone`, world.home);
   return (world.cwd = join(world.home, 'clone'));
 }
 
 async function commitsBothWays(world, file = 'app/main') {
   const box = await world.create('a');
-  expect(await world.sh('a', `git status --porcelain; ${commit(file)}; git log --oneline >/dev/null; git gc -q`)).toBe(
-    '',
-  );
+  expect(
+    await world.sh('a', `git status --porcelain; ${commit(file, 'inside')}; git log --oneline >/dev/null; git gc -q`),
+  ).toBe('');
   expect(await world.git(box.worktree, 'log', '-1', '--format=%s')).toBe(file);
   expect(await world.git(box.worktree, 'status', '--porcelain')).toBe('');
   await shell(world, commit('on-host'), box.worktree);
@@ -107,17 +110,15 @@ test('a repository that is moved', async ({ world }) => {
 
 test('Git LFS files go both ways with no server, and outlive the sandbox', async ({ world }) => {
   const repo = await world.repo();
-  await shell(world, `git lfs install; git lfs track '*.bin'; git add .gitattributes; ${commit('old.bin')}`);
+  await shell(world, `git lfs install; git lfs track '*.bin'; git add .gitattributes; ${commit('old.bin', 'old')}`);
   const box = await world.create('a');
-  expect(await world.sh('a', 'rm old.bin; git checkout -q old.bin; cat old.bin; git status --porcelain')).toBe(
-    'old.bin',
-  );
-  await world.sh('a', commit('new.bin'));
+  expect(await world.sh('a', 'rm old.bin; git checkout -q old.bin; cat old.bin; git status --porcelain')).toBe('old');
+  await world.sh('a', commit('new.bin', 'new'));
   expect(await world.git(repo, 'show', 'a:new.bin')).toContain('oid sha256:');
   expect(await world.git(box.worktree, 'status', '--porcelain')).toBe('');
-  await world.sh('a', `git switch -qc side; ${commit('side.bin')}`);
+  await world.sh('a', `git switch -qc side; ${commit('side.bin', 'side')}`);
   const [{ kept }] = await world.json(['rm', 'a']);
-  expect(await shell(world, `git checkout -q ${kept[0]}; cat new.bin side.bin`)).toBe('new.bin\nside.bin');
+  expect(await shell(world, `git checkout -q ${kept[0]}; cat new.bin side.bin`)).toBe('new\nside');
 });
 
 async function withSubmodule(world) {

@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { commit, shell } from '../../support/git.ts';
+import { commit, shell } from '../../support/scripts.ts';
 import { sharedWorld } from '../../support/world.ts';
 
 const world = sharedWorld();

@@ -28,7 +28,7 @@ function jsonOf(project: Project, command: string): Fact[] {
   return printed.flatMap((type) => fieldsOf(project, type, `json ${command} $`));
 }
 
-/** The types of each `data` and of what is stringified, below `node` and in the functions of commands/ that it calls. */
+/** The types of each `data` and stringified literal, below `node` and in the functions of commands/ that it calls. */
 function printedTypes(project: Project, node: Node, seen: Set<Node>): Type[] {
   if (seen.has(node)) return [];
   seen.add(node);
@@ -37,7 +37,9 @@ function printedTypes(project: Project, node: Node, seen: Set<Node>): Type[] {
   if (node.kind === SyntaxKind.ObjectLiteralExpression && node.properties.some(({ name }) => name?.text === 'data'))
     types.push(checker.getTypeOfSymbol(checker.getPropertyOfType(checker.getTypeAtLocation(node), 'data')));
   if (node.kind === SyntaxKind.CallExpression) {
-    if (node.expression.name?.text === 'stringify') types.push(checker.getTypeAtLocation(node.arguments[0]));
+    const [first] = node.arguments;
+    if (node.expression.name?.text === 'stringify' && first.kind === SyntaxKind.ObjectLiteralExpression)
+      types.push(checker.getTypeAtLocation(first));
     const callee = node.expression.kind === SyntaxKind.Identifier && checker.getResolvedSignature(node)?.declaration;
     if (callee && dirname(callee.path) === COMMANDS)
       types.push(...printedTypes(project, callee.resolve(project), seen));

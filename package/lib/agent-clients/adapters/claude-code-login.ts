@@ -3,9 +3,10 @@ import { SandboxError } from '../../host/errors.ts';
 import type { Host } from '../../host/paths.ts';
 import { sha256 } from '../../host/text.ts';
 import { hostSettings } from '../logins/host-settings.ts';
-import { pick, tableOf, textOf, timeOf, type AgentLogin, type LoginStore } from '../logins/login.ts';
+import { pick, timeOf, type AgentLogin, type LoginStore } from '../logins/login.ts';
 import { fileStore, keychainStore } from '../logins/stores.ts';
 import { JSON_FORMAT, type Table } from '../seed.ts';
+import { tableOf, textOf } from '../values.ts';
 
 const FILE = '.credentials.json';
 const FILE_VARIABLE = 'AGENT_INFRA_CLAUDE_CREDENTIALS_FILE';

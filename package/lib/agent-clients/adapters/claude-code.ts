@@ -4,11 +4,11 @@ import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter, HookContexts } from '../adapter.ts';
 import { latestConversation, withFlags } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
-import { tableOf, textOf } from '../logins/login.ts';
 import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { JSON_FORMAT, plantSeeds, type Seed, type Table, tableAt } from '../seed.ts';
 import { isPlaceholder } from '../shield/placeholders.ts';
 import { HEADER_LINE_VALUES } from '../shield/spec.ts';
+import { tableOf, textOf } from '../values.ts';
 import { claudeHome, claudeLogin } from './claude-code-login.ts';
 
 const HOME = `${INSIDE.home}/.claude`;

@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import type { Host } from '../../host/paths.ts';
-import { parseDocument, pick, tableOf, textOf, timeOf, type AgentLogin } from '../logins/login.ts';
+import { parseDocument, pick, timeOf, type AgentLogin } from '../logins/login.ts';
 import { fileStore } from '../logins/stores.ts';
 import type { Table } from '../seed.ts';
+import { tableOf, textOf } from '../values.ts';
 
 const FILE = 'auth.json';
 

@@ -5,11 +5,11 @@ import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter, HookContexts, HookResult } from '../adapter.ts';
 import { latestConversation } from '../conversations.ts';
 import { hostSettings } from '../logins/host-settings.ts';
-import { tableOf, textOf } from '../logins/login.ts';
 import { mcpSeeds, type McpSettings } from '../mcp.ts';
 import { plantSeeds, type Seed, type SettingsFormat, type Table, tableAt } from '../seed.ts';
 import { routeUrl } from '../shield/placeholders.ts';
 import type { ModelApi } from '../shield/spec.ts';
+import { tableOf, textOf } from '../values.ts';
 import { codexHome, codexLogin } from './codex-login.ts';
 
 const HOME = `${INSIDE.home}/.codex`;

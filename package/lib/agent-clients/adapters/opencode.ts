@@ -91,8 +91,8 @@ export const opencode: AgentAdapter = {
     ],
     hostOnly: ['plugins', 'plugin', 'tools', 'tool'],
   },
-  // A bare --auto would take a subcommand after it as its value.
   projectPaths: ['.opencode', 'opencode.json', 'opencode.jsonc'],
+  // A bare --auto would take a subcommand after it as its value.
   unattended: ['opencode', '--auto=true'],
   headless: ['opencode', 'run', '--auto'],
   resume() {

@@ -96,8 +96,8 @@ export const pi: AgentAdapter = {
     ],
     hostOnly: ['extensions', 'mcp.json'],
   },
-  // Its tools never ask: the flag trusts the project's own settings.
   projectPaths: ['.pi'],
+  // Its tools never ask: the flag trusts the project's own settings.
   unattended: ['pi', '--approve'],
   headless: ['pi', '--approve', '-p'],
   resume() {

@@ -1,7 +1,8 @@
 import type { Host } from '../../host/paths.ts';
 import type { Argv } from '../../host/process.ts';
 import { registerSecret } from '../../host/redact.ts';
-import { isTable, type Table } from '../seed.ts';
+import type { Table } from '../seed.ts';
+import { tableOf } from '../values.ts';
 
 export interface Login {
   accessToken: string;
@@ -77,11 +78,6 @@ export const withoutKeys = ({ keyFields = [] }: AgentLogin, document: Table): Ta
 
 export const hostLogin = async (spec: AgentLogin, host: Host): Promise<Stored | undefined> =>
   loginIn(spec, parseDocument(await spec.store(host).read()));
-
-export const tableOf = (value: unknown): Table => (isTable(value) ? value : {});
-
-export const textOf = (value: unknown): string | undefined =>
-  typeof value === 'string' && value.trim() ? value.trim() : undefined;
 
 /** A time that `Date` can hold. */
 export const timeOf = (value: unknown, unitMs = 1): number | undefined =>

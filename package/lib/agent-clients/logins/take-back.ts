@@ -3,7 +3,8 @@ import { messageOf, SandboxError } from '../../host/errors.ts';
 import { writeAtomic } from '../../host/files.ts';
 import type { Host } from '../../host/paths.ts';
 import type { Table } from '../seed.ts';
-import { hostLogin, loginIn, parseDocument, textOf, type Issuer, type Stored } from './login.ts';
+import { textOf } from '../values.ts';
+import { hostLogin, loginIn, parseDocument, type Issuer, type Stored } from './login.ts';
 import { loginsFolder, withHostLogin, type Owner } from './renew.ts';
 
 // Nothing that a sandbox wrote reaches the host's store. A true access token can sit beside a false refresh token, and

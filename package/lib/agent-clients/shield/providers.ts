@@ -2,8 +2,8 @@ import type { ModelRoute } from '../../host/gateway-rules.ts';
 import { sha256 } from '../../host/text.ts';
 import type { AgentAdapter } from '../adapter.ts';
 import type { Rewrite, Setting } from '../carry-keys.ts';
-import { textOf } from '../logins/login.ts';
 import { isTable, stringsIn } from '../seed.ts';
+import { textOf } from '../values.ts';
 import { isRoutable, placeholderFor, routeUrl } from './placeholders.ts';
 import type { ProviderTable } from './spec.ts';
 

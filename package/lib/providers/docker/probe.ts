@@ -1,6 +1,6 @@
 import type { Host } from '../../host/paths.ts';
 import type { EngineFacts } from '../provider.ts';
-import type { EngineClient } from '../engine-cli/client.ts';
+import { type EngineClient, parseReport } from '../engine-cli/client.ts';
 import { engineDown, engineTooOld } from './errors.ts';
 
 /** The parts of `docker version` that we read. */
@@ -13,7 +13,7 @@ const FIRST_TO_LIST_ROOTLESSKIT = 23;
 
 export async function probe(client: EngineClient, host: Host): Promise<EngineFacts & { context: string | undefined }> {
   const result = await client.attempt(['version', '--format', '{{json .}}']);
-  const report = result.exitCode === 0 ? parseReport(result.stdout) : {};
+  const report = result.exitCode === 0 ? parseReport<VersionReport>(result.stdout) : {};
   const version = report.Server?.Version;
   if (!version) throw engineDown(host, result.stderr || result.stdout);
   // Other engines serve Docker's API under version numbers of their own.
@@ -26,15 +26,6 @@ export async function probe(client: EngineClient, host: Host): Promise<EngineFac
     ids: ownsAsRoot ? { uid: 0, gid: 0 } : { uid: host.uid, gid: host.gid },
     hostAlias: host.platform !== 'linux' || isDesktop(report) ? 'host.docker.internal' : undefined,
   };
-}
-
-function parseReport(json: string): VersionReport {
-  try {
-    return (JSON.parse(json) as VersionReport | null) ?? {};
-  } catch (error) {
-    if (error instanceof SyntaxError) return {};
-    throw error;
-  }
 }
 
 /** Whether the host user's files belong to root inside a container. Undefined when only `docker info` can tell. */

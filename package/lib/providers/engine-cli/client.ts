@@ -63,6 +63,16 @@ export function engineClient(host: Host, dialect: Dialect, quickMs = QUICK_MS): 
 const isMissing = (error: unknown): boolean =>
   hasCode(error, 'PROGRAM_MISSING') || (hasCode(error, 'PROGRAM_FAILED') && messageOf(error).includes('(EACCES)'));
 
+/** What an engine printed of itself as JSON. Empty if it printed something else. */
+export function parseReport<Report>(json: string): Partial<Report> {
+  try {
+    return (JSON.parse(json) as Report | null) ?? {};
+  } catch (error) {
+    if (error instanceof SyntaxError) return {};
+    throw error;
+  }
+}
+
 export const engineSaid = (stderr: string): string => lastLines(redact(stderr.trim()), 8);
 
 /** `--flag name=value` for each entry. */

@@ -7,7 +7,7 @@ export type OneOffSpec = Pick<ContainerSpec, 'image' | 'command' | 'mounts'>;
 /** Threads count too, so this leaves room for a JVM or a browser while it still stops a fork bomb. */
 export const PROCESS_LIMIT = '--pids-limit=8192';
 /** What root needs for apt: to unpack files for any owner, and to download as the user _apt. */
-const CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETGID', 'SETUID'];
+export const CAPABILITIES = ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETGID', 'SETUID'];
 
 const CONFINEMENT = [
   '--init',
@@ -73,7 +73,7 @@ const mountFlags = (client: EngineClient, mount: Mount): string[] =>
     ? ['--volume', `${mount.source}:${mount.target}:${mount.writable ? '' : 'ro,'}z`]
     : ['--mount', mountOption(mount)];
 
-export const mountOption = ({ source, target, writable }: Mount): string =>
+const mountOption = ({ source, target, writable }: Mount): string =>
   csv(['type=bind', `source=${source}`, `target=${target}`, ...(writable ? [] : ['readonly'])]);
 
 /** The client reads a mount as one CSV record. */

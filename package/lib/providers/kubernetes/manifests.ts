@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { INSIDE } from '../../host/paths.ts';
+import { CAPABILITIES } from '../engine-cli/run-args.ts';
 import type { ContainerSpec } from '../provider.ts';
 import type { Cluster } from './cluster.ts';
 import { IDENTITY, MAIN_CONTAINER, objectName, selectable } from './names.ts';
@@ -15,7 +16,7 @@ const SECURITY = {
   runAsUser: 0,
   runAsGroup: 0,
   allowPrivilegeEscalation: false,
-  capabilities: { drop: ['ALL'], add: ['CHOWN', 'DAC_OVERRIDE', 'FOWNER', 'SETGID', 'SETUID'] },
+  capabilities: { drop: ['ALL'], add: CAPABILITIES },
 };
 
 export function metadataOf({ name, labels, services = [] }: ContainerSpec) {

@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { SandboxError } from '../../host/errors.ts';
-import { readText, writeJson } from '../../host/files.ts';
+import { writeJson } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { providerFolder } from '../remote.ts';
 import type { Cluster } from './cluster.ts';
 import { objectName } from './names.ts';
@@ -22,21 +23,9 @@ const pathOf = ({ host }: Cluster, id: string) => join(providerFolder(host, 'kub
 
 /** Undefined if the file is missing or damaged. */
 export function readSaved(cluster: Cluster, id: string): Saved | undefined {
-  const saved = parse(readText(pathOf(cluster, id)) ?? '');
-  if (Number(saved?.version) > VERSION) {
-    throw new SandboxError('NEWER_FORMAT', `${pathOf(cluster, id)} has format ${saved?.version}.`, {
-      next: 'Upgrade ai sandbox.',
-    });
-  }
+  const saved = readStateIfWhole<Saved & { version: number }>(pathOf(cluster, id));
+  refuseNewerFormat(pathOf(cluster, id), saved?.version, VERSION);
   return saved?.pod ? saved : undefined;
-}
-
-function parse(text: string): (Saved & { version: number }) | undefined {
-  try {
-    return JSON.parse(text) as Saved & { version: number };
-  } catch {
-    return undefined;
-  }
 }
 
 export const save = (cluster: Cluster, id: string, saved: Saved): void =>

@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
-import { listFolder, readText, writeJson } from '../../host/files.ts';
+import { listFolder, writeJson } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
 import type { Host } from '../../host/paths.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import type { ContainerSpec } from '../provider.ts';
 import { providerFolder } from '../remote.ts';
 
@@ -31,11 +33,14 @@ export const allocationLock = (host: Host, name: string): string => join(folderO
 
 export function readAllocation(host: Host, name: string): Allocation | undefined {
   const path = allocationFile(host, name);
-  const text = readText(path);
-  if (text === undefined) return undefined;
-  const allocation = JSON.parse(text) as Allocation;
-  if (allocation.version === 1) return allocation;
-  throw new SandboxError('NEWER_RECORD', `${path} is from a newer ai-sandbox.`, { next: 'Upgrade ai-sandbox.' });
+  const allocation = readState<Allocation>(path);
+  if (allocation === DAMAGED) {
+    throw new SandboxError('RECORD_DAMAGED', `${path} is damaged.`, {
+      next: "Restore it. Or end that sandbox in Modal's dashboard, and delete the file.",
+    });
+  }
+  refuseNewerFormat(path, allocation?.version, 1);
+  return allocation;
 }
 
 export const readAllocations = (host: Host): Allocation[] =>

@@ -1,14 +1,13 @@
 import { readFileSync } from 'node:fs';
 import type { Image, ModalClient } from 'modal';
 import { messageOf, SandboxError } from '../../host/errors.ts';
-import type { BuildRequest, ImageStore } from '../../host/images.ts';
+import { type BuildRequest, type ImageStore, REFRESH_LABEL } from '../../host/images.ts';
 import { isLoopbackRegistry, loopbackRefusal } from '../../host/loopback-registry.ts';
 import { isWithin } from '../../host/paths.ts';
 import type { ImageJob, ImageNeed, ImageRoute } from '../remote.ts';
 import { type Account, unlessNotFound } from './account.ts';
 import { type ModalRecipe, translate } from './recipe.ts';
 
-const REFRESH_LABEL = 'ai-sandbox.last-refresh';
 /** Modal would put the image's entry point before the sandbox's command. */
 const NO_ENTRY_POINT = 'ENTRYPOINT []';
 

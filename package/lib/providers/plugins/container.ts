@@ -2,6 +2,7 @@ import type { ContainerMethods, ProviderBase } from '../../../plugin/index.js';
 import { SandboxError } from '../../host/errors.ts';
 import type { Host } from '../../host/paths.ts';
 import type { Argv } from '../../host/process.ts';
+import { hasLabels } from '../labels.ts';
 import type { ContainerSpec, ProviderSettings } from '../provider.ts';
 import type { RemoteProvider } from '../remote.ts';
 import { deliver, routeOf } from './images.ts';
@@ -43,7 +44,7 @@ export function containerProvider(plugin: ContainerPlugin, host: Host, settings:
       const found = await unlessAborted(plugin.list(labels, place, signal), signal);
       // What is listed may be removed, so a plugin that lists too much is not believed.
       return found
-        .filter((container) => Object.entries(labels).every(([key, value]) => container.labels[key] === value))
+        .filter((container) => hasLabels(container, labels))
         .map(({ name, running, labels: all }) => ({ id: name, name, running, labels: all }));
     },
     execCommand: (name, request) => plugin.execCommand(name, request, place) as Argv,

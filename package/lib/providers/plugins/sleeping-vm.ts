@@ -1,3 +1,4 @@
+import { hasLabels } from '../labels.ts';
 import type { RemoteProvider } from '../remote.ts';
 import type { vmState } from './vm-state.ts';
 
@@ -60,7 +61,7 @@ export function sleepingVm(vm: RemoteProvider, state: ReturnType<typeof vmState>
       const known = state.read();
       if (known.phase === 'running') return vm.list(labels, signal);
       const containers = known.phase === 'stopped' ? known.containers : [];
-      return containers.filter((each) => Object.entries(labels).every(([key, value]) => each.labels[key] === value));
+      return containers.filter((each) => hasLabels(each, labels));
     },
     async stop(id) {
       if (state.read().phase === 'running') await vm.stop(id);

@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
-import { readText, writeJson } from '../../host/files.ts';
+import { writeJson } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
 import type { Host } from '../../host/paths.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import type { ContainerInfo } from '../provider.ts';
 import { providerFolder } from '../remote.ts';
 
@@ -16,13 +18,15 @@ export function vmState(host: Host, provider: string, name: string) {
   const file = join(providerFolder(host, provider), 'vms', `${encodeURIComponent(name)}.json`);
   return {
     read(): VmState {
-      const text = readText(file);
-      if (text === undefined) return { phase: 'unmade' };
-      const stored = JSON.parse(text) as VmState & { version: number };
-      if (stored.version <= FORMAT_VERSION) return stored;
-      throw new SandboxError('NEWER_FORMAT', `${file} was written by a newer version.`, {
-        next: 'Upgrade ai sandbox.',
-      });
+      const stored = readState<VmState & { version: number }>(file);
+      if (stored === undefined) return { phase: 'unmade' };
+      if (stored === DAMAGED) {
+        throw new SandboxError('RECORD_DAMAGED', `${file} is damaged.`, {
+          next: 'Start that machine yourself, then write this in the file: {"version": 1, "phase": "running"}',
+        });
+      }
+      refuseNewerFormat(file, stored.version, FORMAT_VERSION);
+      return stored;
     },
     write: (state: VmState) => writeJson(file, { version: FORMAT_VERSION, ...state }),
     forget: () => rmSync(file, { force: true }),

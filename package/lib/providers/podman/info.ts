@@ -1,4 +1,4 @@
-import type { EngineClient } from '../engine-cli/client.ts';
+import { type EngineClient, parseReport } from '../engine-cli/client.ts';
 import { engineBroken, engineTooOld, noSubordinateIds } from './errors.ts';
 
 export interface PodmanInfo {
@@ -30,7 +30,7 @@ interface Report {
 
 export async function readInfo(client: EngineClient): Promise<PodmanInfo> {
   const { exitCode, stdout, stderr } = await client.attempt(['info', '--format=json']);
-  const { version: { Version: version } = {}, host, store } = exitCode === 0 ? parseReport(stdout) : {};
+  const { version: { Version: version } = {}, host, store } = exitCode === 0 ? parseReport<Report>(stdout) : {};
   if (!version || !host) throw engineBroken(stderr || stdout);
   if (Number.parseInt(version) < 4) throw engineTooOld(version);
   const rootless = host.security?.rootless ?? false;
@@ -44,13 +44,4 @@ export async function readInfo(client: EngineClient): Promise<PodmanInfo> {
     cpus: host.cpus ?? Infinity,
     controllers: rootless && host.cgroupVersion === 'v1' ? [] : (host.cgroupControllers ?? []),
   };
-}
-
-function parseReport(json: string): Report {
-  try {
-    return (JSON.parse(json) as Report | null) ?? {};
-  } catch (error) {
-    if (error instanceof SyntaxError) return {};
-    throw error;
-  }
 }

@@ -1,10 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { TIMED_OUT } from '../../host/duration.ts';
 import { SandboxError } from '../../host/errors.ts';
 import { randomToken } from '../../host/files.ts';
 import { Interruption } from '../../host/interruption.ts';
 import type { Host } from '../../host/paths.ts';
 import { type Argv, attempt, type Child, start } from '../../host/process.ts';
+import { templateText } from '../../host/templates.ts';
 import { lastLines } from '../../host/text.ts';
 import type { Context } from '../context.ts';
 import { MARK, MARK_LINE } from '../exec.ts';
@@ -14,7 +14,6 @@ import { type DebugRecord, readDebugRecord } from './record.ts';
 
 const TIME_LIMIT_S = 60;
 const OUTPUT_LIMIT_KIB = 128;
-const TIMED_OUT = 124;
 const END_COMMAND_MS = 15_000;
 /** The mark tells the engine's exit codes from the command's. `timeout` ends the command even if we are killed. */
 const ENTRY = `echo ${MARK} >&2
@@ -73,7 +72,7 @@ function relay({ stdout, stderr }: Child, output: OutputLimit): () => string | u
 
 /** Nothing is mounted here, so the script goes in on stdin. */
 async function endCommand(host: Host, record: DebugRecord, token: string): Promise<void> {
-  const input = readFileSync(join(host.packageRoot, 'templates/inside/end-command'), 'utf8').replaceAll('\r\n', '\n');
+  const input = templateText(host, 'inside/end-command');
   const request = {
     argv: ['/bin/sh', '-s', token, 'TERM'],
     user: record.user,

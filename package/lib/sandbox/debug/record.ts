@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import * as v from 'valibot';
 import { SandboxError } from '../../host/errors.ts';
 import { listFolder, readText, writeJson } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
 import type { Host } from '../../host/paths.ts';
 import { didYouMean, printable } from '../../host/text.ts';
 import { MODES } from '../../providers/provider.ts';
@@ -50,10 +51,7 @@ export function readDebugRecord(host: Host, id: string): DebugRecord {
     });
   }
   const stored = v.safeParse(versioned, text);
-  if (stored.success && stored.output.version > FORMAT_VERSION) {
-    const message = `${file} has format ${stored.output.version}, and this version reads format ${FORMAT_VERSION}.`;
-    throw new SandboxError('NEWER_FORMAT', message, { next: 'Upgrade ai sandbox.' });
-  }
+  if (stored.success) refuseNewerFormat(file, stored.output.version, FORMAT_VERSION);
   const record = v.safeParse(currentFormat, stored.output);
   if (record.success && record.output.id === id) return record.output;
   throw new SandboxError('RECORD_DAMAGED', `${file} is damaged.`, { next: 'Delete it. Its container ends by itself.' });

@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
 import { makeFolder } from '../../host/files.ts';
 import { INSIDE } from '../../host/paths.ts';
 import { attempt } from '../../host/process.ts';
+import { templateText } from '../../host/templates.ts';
 import { lastLines } from '../../host/text.ts';
 import type { ContainerSpec } from '../../providers/provider.ts';
 import { execIn } from '../exec.ts';
@@ -52,8 +51,7 @@ export async function settleIn(sandbox: Sandbox, { withFiles = false, force = fa
 async function prepare(sandbox: Sandbox): Promise<void> {
   const { context, provider, record } = sandbox;
   const { id, name, user, image } = record.container;
-  const template = (path: string) =>
-    readFileSync(join(context.host.packageRoot, 'templates', path), 'utf8').replaceAll('\r\n', '\n');
+  const template = (path: string) => templateText(context.host, path);
   // Some providers start from the bare image each time, so one that lacks the user gets it each time.
   const input = `${HAS_USER} || (\n${template('image/add-user.sh')}\n) || exit\n${template('inside/prepare-remote')}`;
   const argv = ['/bin/sh', '-s', String(user.uid), String(user.gid), ...readLayout(sandbox).owned] as const;

@@ -52,7 +52,7 @@ function withImageSettings(service: Service, { id, volumes = [], healthcheck }: 
   const own = Object.entries(service.healthcheck ?? {}).filter(([, value]) => value !== undefined);
   return {
     ...service,
-    stamp: `${service.stamp} ${id}`,
+    stamp: [service.stamp, id].filter(Boolean).join(' '),
     volumes: [...service.volumes, ...more],
     healthcheck: { ...healthcheck, ...Object.fromEntries(own) },
   };

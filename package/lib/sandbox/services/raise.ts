@@ -44,7 +44,7 @@ export async function raiseServices(sandbox: Sandbox, change?: Partial<Stored>):
 }
 
 /** Each starts as soon as those that it depends on are as it needs them. */
-export async function startSidecars(sandbox: Sandbox, sidecars: readonly Sidecar[]): Promise<void> {
+async function startSidecars(sandbox: Sandbox, sidecars: readonly Sidecar[]): Promise<void> {
   const { finished } = readStored(sandbox);
   const due = sidecars.filter(({ container }) => !container.running && !finished.includes(container.id));
   if (due.length === 0) return;

@@ -3,8 +3,10 @@ import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
 import { SandboxError, usageError } from '../../host/errors.ts';
-import { listFolder, lstat, readText, removeTree } from '../../host/files.ts';
+import { listFolder, lstat, removeTree } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
 import type { Host } from '../../host/paths.ts';
+import { readStateIfWhole } from '../../host/state-file.ts';
 import { didYouMean, plural, printable, sha256 } from '../../host/text.ts';
 import type { Context } from '../context.ts';
 
@@ -28,7 +30,7 @@ interface Owner {
 }
 
 /** Any repository can give itself another's project name, so that alone must not lead to its data. */
-export const snapshotsFolder = ({ stateRoot }: Host, { project, repository }: Owner): string =>
+const snapshotsFolder = ({ stateRoot }: Host, { project, repository }: Owner): string =>
   join(stateRoot, 'snapshots', `${project}-${sha256(repository.commonDir).slice(0, 8)}`);
 
 export function snapshotFolder(host: Host, owner: Owner, name: string): string {
@@ -52,16 +54,8 @@ export function existingSnapshot(host: Host, owner: Owner, name: string): string
 
 export function readSnapshot(host: Host, owner: Owner, name: string): Snapshot {
   const folder = existingSnapshot(host, owner, name);
-  let snapshot: Partial<Snapshot> | null;
-  try {
-    snapshot = JSON.parse(readText(join(folder, MANIFEST)) ?? '') as typeof snapshot;
-  } catch {
-    throw damaged(folder);
-  }
-  if (Number(snapshot?.version) > SNAPSHOT_VERSION)
-    throw new SandboxError('NEWER_FORMAT', `${folder} has format ${snapshot?.version}.`, {
-      next: 'Upgrade ai sandbox.',
-    });
+  const snapshot = readStateIfWhole<Partial<Snapshot>>(join(folder, MANIFEST));
+  refuseNewerFormat(folder, snapshot?.version, SNAPSHOT_VERSION);
   if (!Array.isArray(snapshot?.volumes)) throw damaged(folder);
   return { ...(snapshot as Snapshot), name };
 }

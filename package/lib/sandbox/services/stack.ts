@@ -59,8 +59,5 @@ export function volumeNames(sandbox: Sandbox, { services, generations }: Stored)
 export const containerOf = (containers: readonly ContainerInfo[], service: string): ContainerInfo | undefined =>
   containers.find(({ labels }) => labels[LABEL.service] === service);
 
-export const sidecarsIn = (containers: readonly ContainerInfo[]): ContainerInfo[] =>
-  containers.filter(({ labels }) => labels[LABEL.service]);
-
 export const listSidecars = async (sandbox: Sandbox): Promise<ContainerInfo[]> =>
-  sidecarsIn(await sandbox.listLabelled());
+  (await sandbox.listLabelled()).filter(({ labels }) => labels[LABEL.service]);

@@ -2,7 +2,9 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { NetworkMode } from '../../config/settings.ts';
 import { SandboxError } from '../../host/errors.ts';
-import { readText, writeJson } from '../../host/files.ts';
+import { writeJson } from '../../host/files.ts';
+import { refuseNewerFormat } from '../../host/newer-format.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import type { Service } from '../../services/service.ts';
 import type { Sandbox } from '../sandbox.ts';
 
@@ -42,26 +44,14 @@ export const hasStack = (sandbox: Sandbox): boolean =>
   networkOf(sandbox) === 'restricted' || existsSync(pathOf(sandbox));
 
 export function readStored(sandbox: Sandbox): Stored {
-  const text = readText(pathOf(sandbox));
-  if (text === undefined) return EMPTY;
-  const stored = parse(text);
-  if (Number(stored?.version) > VERSION) {
-    throw new SandboxError('NEWER_FORMAT', `${pathOf(sandbox)} has format ${stored?.version}.`, {
-      next: 'Upgrade ai sandbox.',
-    });
-  }
-  if (Array.isArray(stored?.services)) return { ...EMPTY, ...stored };
+  const found = readState<Partial<Stored>>(pathOf(sandbox));
+  if (found === undefined) return EMPTY;
+  const stored = found === DAMAGED ? {} : found;
+  refuseNewerFormat(pathOf(sandbox), stored.version, VERSION);
+  if (Array.isArray(stored.services)) return { ...EMPTY, ...stored };
   throw new SandboxError('SERVICES_DAMAGED', `The list of services ${pathOf(sandbox)} is damaged.`, {
     next: `Restore the file. The sandbox can still be stopped, and removed with the services' data: ai sandbox rm ${sandbox.ref}`,
   });
-}
-
-function parse(text: string): Partial<Stored> | undefined {
-  try {
-    return JSON.parse(text) as Partial<Stored>;
-  } catch {
-    return undefined;
-  }
 }
 
 /** For listing, stopping and removing, which go by labels and must work whatever the file holds. */
