@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { BASE_IMAGE } from '../support/engine.ts';
-import { commit } from '../support/git.ts';
+import { commit } from '../support/scripts.ts';
 import { sharedWorld } from '../support/world.ts';
 
 const world = sharedWorld();
@@ -34,6 +34,11 @@ test('drift is reported, and --recreate applies it with the flags of the first c
   });
   expect(await inspect(box, '.HostConfig.Memory')).toBe(String(2 ** 30));
   expect(await world.containers()).toHaveLength(1);
+
+  // This alone leaves the container's spec as it is.
+  world.configure({ mounts: [{ source: '~/data', target: '/data' }], setup: 'touch /tmp/set-up' });
+  await world.must(['ai', 'sandbox', 'exec', '--recreate', 'drifts', 'test', '-e', '/tmp/set-up']);
+  expect(await world.json(['start', 'drifts', '--recreate'])).toMatchObject({ result: 'healthy' });
   world.configure({});
 });
 

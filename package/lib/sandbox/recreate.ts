@@ -49,7 +49,8 @@ export async function isOutdated(
   if (lacksServices(sandbox, sidecars.services)) return true;
   if (containerRecord(spec).digest !== record.container.digest) return true;
   // These act once in each new container, and leave no mark on its spec.
-  if ((['setup', 'copy'] as const).some((key) => !isDeepStrictEqual(config.sandbox[key], sandbox.settings[key]))) return true;
+  if ((['setup', 'copy'] as const).some((key) => !isDeepStrictEqual(config.sandbox[key], sandbox.settings[key])))
+    return true;
   if (provider.remote) return false;
   const [current, inUse] = await Promise.all([provider.images.inspect(spec.image), provider.imageOf(id)]);
   return current !== undefined && current.id !== inUse;
