@@ -1,9 +1,10 @@
 import { usageError } from '../host/errors.ts';
 import { lookAround, requireRepository } from '../sandbox/lookup.ts';
+import { purgeShared } from '../sandbox/purge.ts';
 import { findMerged } from '../sandbox/review/merged.ts';
 import { findOrSalvage } from '../sandbox/salvage.ts';
 import type { Sandbox } from '../sandbox/sandbox.ts';
-import { purgeShared, withoutActiveTask } from '../sandbox/upkeep.ts';
+import { withoutActiveTask } from '../sandbox/upkeep.ts';
 import type { Command } from './command.ts';
 import { removeSelection } from './removal.ts';
 

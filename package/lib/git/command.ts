@@ -108,6 +108,10 @@ export const settingOf = (settings: readonly Setting[], key: string): string | u
 
 export const isOn = (value: string | undefined): boolean => /^(true|yes|on|1)$/i.test(value ?? '');
 
+/** The remote from which a partial clone gets the objects that it lacks. */
+export const promisorOf = (settings: readonly Setting[]): string | undefined =>
+  settings.flatMap(([key, value]) => (isOn(value) && /^remote\.(.+)\.promisor$/.exec(key)?.[1]) || [])[0];
+
 /** The filters that our calls turn off: all but stock Git LFS, since a filter may be a script in the worktree. */
 export function unsafeFilters(settings: readonly Setting[]): string[] {
   const names = settings.flatMap(([key, value]) => {

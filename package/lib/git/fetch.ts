@@ -5,7 +5,7 @@ import { blamingFullDisk } from '../host/full-disk.ts';
 import { INSIDE } from '../host/paths.ts';
 import { lastLines, nonEmptyLines } from '../host/text.ts';
 import type { Checkout } from './checkout.ts';
-import { gitAt, isOn, readSettings, type Git, type Setting } from './command.ts';
+import { type Git, gitAt, promisorOf, readSettings, type Setting } from './command.ts';
 import type { Refs } from './host-refs.ts';
 import { withSnapshot, type ForeignRepository, type Snapshot } from './snapshot.ts';
 
@@ -60,14 +60,11 @@ async function fetchObjects(target: string, url: string, wanted: Refs, signal?: 
 
 /** A partial clone must hold every blob that a new tree names before git's checks pass. Returns whether it got any. */
 async function fetchPromisedObjects(git: Git, gitDir: string): Promise<boolean> {
-  const promisor = (await readSettings(gitDir)).find(
-    ([key, value]) => /^remote\..+\.promisor$/.test(key) && isOn(value),
-  );
-  if (!promisor) return false;
+  const remote = promisorOf(await readSettings(gitDir));
+  if (!remote) return false;
   const listing = await git.run(['rev-list', '--objects', '--missing=print', '--no-walk', '--branches', '--remotes']);
   const missing = nonEmptyLines(listing).flatMap((line) => (line.startsWith('?') ? [`${line.slice(1)}\n`] : []));
   if (missing.length === 0) return false;
-  const remote = promisor[0].slice('remote.'.length, -'.promisor'.length);
   const args = ['-c', 'fetch.negotiationAlgorithm=noop', ...FETCH, '--filter=blob:none', '--stdin', remote];
   return (await git.attempt(args, { input: missing.join(''), env: { GIT_TERMINAL_PROMPT: '0' } })).exitCode === 0;
 }

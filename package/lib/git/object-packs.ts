@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { makeFolder, readText, writeAtomic } from '../host/files.ts';
 import { nonEmptyLines, sha256 } from '../host/text.ts';
 import type { Checkout } from './checkout.ts';
-import { gitAt, isOn, readSettings } from './command.ts';
+import { gitAt, promisorOf, readSettings } from './command.ts';
 
 /**
  * For a remote sandbox: adds one pack to `folder` of the store, with what `tips` need and no earlier pack has. Unlike
@@ -19,9 +19,7 @@ export async function packObjects(checkout: Checkout, folder: string, tips: Iter
   const lines = (ids: Iterable<string>, prefix = '') => [...ids].map((id) => `${prefix}${id}\n`).join('');
   const listing = await git.run(['cat-file', '--batch-check=%(objectname)'], { input: lines(packed) });
   const stillHere = nonEmptyLines(listing).filter((line) => !line.includes(' '));
-  const isPartial = (await readSettings(gitDir)).some(
-    ([key, value]) => /^remote\..+\.promisor$/.test(key) && isOn(value),
-  );
+  const isPartial = promisorOf(await readSettings(gitDir)) !== undefined;
   const base = join(makeFolder(join(checkout.objectStore, folder, 'objects/pack')), 'pack');
   const flags = [
     '--quiet',

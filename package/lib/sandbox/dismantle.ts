@@ -2,12 +2,12 @@ import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Rescue } from '../git/rescue.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
-import { hasCode } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
 import { isEngineRefusal } from '../providers/chain.ts';
-import type { ContainerInfo, LocalProvider } from '../providers/provider.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
 import { FEATURES } from './features/index.ts';
 import { dropNote, notePath, readNote } from './notes.ts';
+import { reclaiming } from './reclaim.ts';
 import { mayHaveContainer, releaseContainers } from './remote/release.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -65,23 +65,9 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
     const names = listFolder(paths.state).filter((name) => !last.includes(name));
     await Promise.all(names.map((name) => removeTree(join(paths.state, name))));
   };
-  try {
-    await deleteFiles();
-  } catch (error) {
-    if (provider.remote || !hasCode(error, 'EACCES', 'EPERM')) throw error;
-    await reclaimFiles(sandbox, provider);
-    await deleteFiles();
-  }
+  await reclaiming(sandbox, [paths.worktree, paths.git, paths.run, paths.agents], deleteFiles);
   await beforeForgetting?.();
   dropNote(sandbox, 'removal');
   rmSync(paths.record, { force: true });
   rmSync(paths.state, { recursive: true, force: true });
-}
-
-/** What `exec --root` made belongs to root, and only root in a container can give it back. */
-async function reclaimFiles({ paths, record }: Sandbox, provider: LocalProvider): Promise<void> {
-  const { image, user } = record.container;
-  const folders = [paths.worktree, paths.git, paths.run, paths.agents].filter((folder) => existsSync(folder));
-  const mounts = folders.map((source, index) => ({ source, target: `/reclaim/${index}`, writable: true }));
-  await provider.runOnce({ image, mounts, command: ['chown', '-hR', `${user.uid}:${user.gid}`, '/reclaim'] });
 }

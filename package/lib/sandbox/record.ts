@@ -4,6 +4,7 @@ import type { Base, BranchPlan } from '../git/branch-plan.ts';
 import type { Repository } from '../git/repository.ts';
 import { messageOf, SandboxError } from '../host/errors.ts';
 import { listFolder } from '../host/files.ts';
+import { refuseNewerFormat } from '../host/newer-format.ts';
 import type { Host } from '../host/paths.ts';
 import { DAMAGED, readState } from '../host/state-file.ts';
 import type { Ids, Limits, Mode, Place } from '../providers/provider.ts';
@@ -67,7 +68,7 @@ export function readRecord(host: Host, place: { project: string; id: string }): 
   const record = readState<Partial<SandboxRecord>>(path);
   if (record === undefined) return undefined;
   if (record === DAMAGED) throw damaged(path, place.id);
-  if (Number(record.version) > RECORD_VERSION) throw newerFormat(path, Number(record.version));
+  refuseNewerFormat(path, record.version, RECORD_VERSION);
   // Paths that get deleted are made from these two, so they must be the folder's own names.
   const isInPlace = record.id === place.id && record.project === place.project;
   const texts = [
@@ -109,9 +110,4 @@ const cannotRead = (id: string, cause: unknown) =>
   new SandboxError('RECORD_UNREADABLE', `Cannot read the record of the sandbox ${id}: ${messageOf(cause)}.`, {
     next: 'Make it a file that you can read.',
     cause,
-  });
-
-const newerFormat = (path: string, version: number) =>
-  new SandboxError('NEWER_FORMAT', `${path} has format ${version}, and this version reads format ${RECORD_VERSION}.`, {
-    next: 'Upgrade ai sandbox.',
   });

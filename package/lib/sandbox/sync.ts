@@ -48,7 +48,7 @@ export async function syncQuietly(sandbox: Sandbox, request: SyncRequest): Promi
   for (const warning of await syncIfNeeded(sandbox, request)) sandbox.context.reporter.warn(warning);
 }
 
-export function syncWarnings(sandbox: Sandbox, result: SyncResult): string[] {
+function syncWarnings(sandbox: Sandbox, result: SyncResult): string[] {
   const problem = syncProblem(sandbox, result);
   return [...(problem ? [`${problem.message} ${problem.next}`] : []), ...sideNotes(result)];
 }

@@ -1,15 +1,9 @@
-import { loadConfig } from '../config/load.ts';
-import { projectName } from '../config/project.ts';
 import { activeTasks } from '../config/tasks.ts';
 import { hasWorktree } from '../git/checkout.ts';
-import { namingFolder, type Repository } from '../git/repository.ts';
 import { orRefusal, SandboxError } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
-import { chooseProvider } from '../providers/chain.ts';
 import type { Context } from './context.ts';
 import { containersOf } from './describe.ts';
-import { FEATURES } from './features/index.ts';
-import type { Surroundings } from './lookup.ts';
 import type { Sandbox } from './sandbox.ts';
 
 // Only sandboxes that have a record of ours are ever chosen here. agent-infra keeps its own beside them.
@@ -37,20 +31,4 @@ export async function findDerelict(sandboxes: readonly Sandbox[]): Promise<Sandb
     const isWhole = record.phase === 'ready' && sandbox.pickOwn(found) && hasWorktree(checkout);
     return !isWhole && !isLocked(paths.lifeLock);
   });
-}
-
-/** Removes what the project's sandboxes had in common, once they are gone. */
-export async function purgeShared(context: Context, repository: Repository, { own }: Surroundings): Promise<void> {
-  const { host, reporter } = context;
-  const places = new Map(
-    own.map(({ record, provider }) => [`${record.project} ${provider.id}`, { project: record.project, provider }]),
-  );
-  if (places.size === 0) {
-    const config = loadConfig(host, repository.root);
-    const { provider } = await chooseProvider(host, config.sandbox, reporter);
-    places.set('', { project: projectName(config.project, namingFolder(repository)), provider });
-  }
-  for (const place of places.values()) {
-    for (const feature of FEATURES) await feature.purge?.(context, { ...place, repository });
-  }
 }

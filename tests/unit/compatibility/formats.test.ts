@@ -20,6 +20,7 @@ import { copiedFiles } from '../../../package/lib/sandbox/features/copy.ts';
 import { rulesOf } from '../../../package/lib/sandbox/gateway/rules.ts';
 import { LoginCopy } from '../../../package/lib/sandbox/logins/copy.ts';
 import { ownersOf } from '../../../package/lib/sandbox/logins/update.ts';
+import { readNote } from '../../../package/lib/sandbox/notes.ts';
 import { showRecipe } from '../../../package/lib/sandbox/recipes.ts';
 import { readAllRecords } from '../../../package/lib/sandbox/record.ts';
 import { ledgerFolder, readLayout } from '../../../package/lib/sandbox/remote/folders.ts';
@@ -245,5 +246,17 @@ describe('a home with services and remote providers', () => {
     });
     expect(builtSignatures(host)).toEqual(['e6d40161715b']);
     expect(supersededIds(host, 'e6d40161715b')).toEqual([expect.stringMatching(/^sha256:8fe7/)]);
+  });
+});
+
+test('the notes of a killed command say what to finish, and what to put back', ({ world }) => {
+  const sandbox = unpack(world, '3-interrupted').sandboxOf('feat/old');
+  expect(readNote(sandbox, 'removal')).toMatchObject({
+    kept: [{ ref: expect.stringMatching(/heads\/side$/) }],
+    branchTip: '10fc53ebe00525cf0ff2e0fa49955edd6639a9fe',
+  });
+  expect(readNote(sandbox, 'replacement')).toMatchObject({
+    container: sandbox.record.container.id,
+    settings: { copy: ['.env'] },
   });
 });

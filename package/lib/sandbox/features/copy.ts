@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { closeSync, fchmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { adminDir } from '../../git/checkout.ts';
@@ -7,6 +6,7 @@ import { hasCode, messageOf } from '../../host/errors.ts';
 import { lstat, realPath, writeJson } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { DAMAGED, readState } from '../../host/state-file.ts';
+import { streamDigest } from '../../host/stream-digest.ts';
 import { listed, sha256 } from '../../host/text.ts';
 import { configuredTargets, covers, insidePath } from '../mounts/targets.ts';
 import type { Sandbox } from '../sandbox.ts';
@@ -142,8 +142,5 @@ function writeWithMode(folder: HostileFolder, path: string, content: Uint8Array,
 
 async function digestOf(folder: HostileFolder, path: string): Promise<string | undefined> {
   const stream = folder.stream(path);
-  if (!stream) return undefined;
-  const hash = createHash('sha256');
-  for await (const chunk of stream) hash.update(chunk as Buffer);
-  return hash.digest('hex');
+  return stream && streamDigest(stream);
 }

@@ -1,6 +1,7 @@
 import { hasCode, messageOf } from '../../host/errors.ts';
 import { makeFolder, removeTree } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
+import { reclaiming } from '../reclaim.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
 
@@ -55,16 +56,5 @@ export const share: Feature = {
     }
   },
 
-  async remove({ paths, provider, record }) {
-    try {
-      await removeTree(paths.shareBranch);
-    } catch (error) {
-      if (provider.remote || !hasCode(error, 'EACCES', 'EPERM')) throw error;
-      // What `exec --root` made belongs to root, and only root in a container can give it back.
-      const { image, user } = record.container;
-      const mounts = [{ source: paths.shareBranch, target: BRANCH, writable: true }];
-      await provider.runOnce({ image, mounts, command: ['chown', '-hR', `${user.uid}:${user.gid}`, BRANCH] });
-      await removeTree(paths.shareBranch);
-    }
-  },
+  remove: (sandbox) => reclaiming(sandbox, [sandbox.paths.shareBranch], () => removeTree(sandbox.paths.shareBranch)),
 };

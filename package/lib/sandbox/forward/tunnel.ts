@@ -6,7 +6,7 @@ import { INSIDE } from '../../host/paths.ts';
 import { start } from '../../host/process.ts';
 import { lastLines } from '../../host/text.ts';
 import { unlessEngineHangs } from '../engine-watch.ts';
-import { endCommand, execIn, MARK_LINE } from '../exec.ts';
+import { endCommand, execIn, MARK_LINE, notRunning } from '../exec.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { Channel } from './channel.ts';
 
@@ -82,10 +82,7 @@ async function explain(sandbox: Sandbox, cause: unknown, said: string, answered:
       },
     );
   }
-  if (!answered && !said.includes(MARKS.started)) {
-    const next = 'See how it stands with: ai sandbox ls';
-    return new SandboxError('NOT_RUNNING', `Cannot run a command in the sandbox for ${branch}.`, { detail, next });
-  }
+  if (!answered && !said.includes(MARKS.started)) return notRunning(sandbox, detail);
   const next = `Start again with: ai sandbox forward ${sandbox.ref}`;
   return (await stillRuns(sandbox))
     ? new SandboxError('CONNECTION_LOST', `Forwarding ended: the connection to the sandbox for ${branch} broke.`, {

@@ -4,7 +4,7 @@ import { addAbortSignal } from 'node:stream';
 import { hasCode, messageOf, SandboxError } from '../../host/errors.ts';
 import type { Context } from '../context.ts';
 
-export const MAX_PROMPT_BYTES = 4 * 1024 * 1024;
+const MAX_PROMPT_BYTES = 4 * 1024 * 1024;
 
 const refusal = (message: string, next: string) => new SandboxError('INVALID_PROMPT', message, { next });
 

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import type { Repository } from '../../git/repository.ts';
@@ -7,6 +6,7 @@ import { listFolder, lstat, removeTree } from '../../host/files.ts';
 import { refuseNewerFormat } from '../../host/newer-format.ts';
 import type { Host } from '../../host/paths.ts';
 import { readStateIfWhole } from '../../host/state-file.ts';
+import { streamDigest } from '../../host/stream-digest.ts';
 import { didYouMean, plural, printable, sha256 } from '../../host/text.ts';
 import type { Context } from '../context.ts';
 
@@ -72,11 +72,7 @@ export const listSnapshots = ({ host, reporter }: Context, owner: Owner): Snapsh
     }
   });
 
-export async function checksum(path: string): Promise<string> {
-  const hash = createHash('sha256');
-  for await (const chunk of createReadStream(path)) hash.update(chunk as Buffer);
-  return hash.digest('hex');
-}
+export const checksum = (path: string): Promise<string> => streamDigest(createReadStream(path));
 
 export async function removeAllSnapshots({ host, reporter }: Context, owner: Owner): Promise<void> {
   const count = namesIn(host, owner).length;

@@ -54,11 +54,6 @@ export class Value {
     return list.map((item, index) => new Value(item, this.file, `${this.path}[${index}]`));
   }
 
-  /** For keys that take one item or a list of them. */
-  oneOrMore(): Value[] {
-    return this.given && !Array.isArray(this.data) ? [this] : this.items();
-  }
-
   text(): string {
     const { data } = this;
     if (data === undefined) throw this.refusal('is missing.');
