@@ -55,12 +55,14 @@ async function standIn(
   const { host } = context;
   const name = containerName(project, id);
   const { state, worktree } = sandboxPaths(host, { project, id });
-  const cannotTell = (what: string, next: string) =>
-    new SandboxError('RECORD_DAMAGED', `${error.message} Only it says ${what}.`, {
-      next: `${next} If that is gone, save what you need, then delete ${worktree}, ${state} and the container ${name}.`,
-    });
-  if (!location || !isRegistered({ commonDir: location.commonDir, id }))
-    throw cannotTell('which repository it belongs to', 'Run this in that repository.');
+  const elsewhere = new SandboxError(
+    'RECORD_DAMAGED',
+    `${error.message} Only it names the repository and the branch.`,
+    {
+      next: `Run this in that repository, and name the branch. If the repository is gone, save what you need, then delete ${worktree}, ${state} and the container ${name}.`,
+    },
+  );
+  if (!location) throw elsewhere;
 
   const { commonDir, root } = location;
   const [{ tips }, { container, image = '', provider, engine, user }] = await Promise.all([
@@ -69,8 +71,10 @@ async function standIn(
   ]);
   const givesId = (branch: string) =>
     [false, true].some((mayBeRemote) => sandboxId(host, commonDir, branch, { mayBeRemote }) === id);
-  const branch = [typed, ...[...tips.keys()].map(branchOf)].find(givesId) ?? container?.labels[LABEL.branch];
-  if (!branch) throw cannotTell('which branch it has', 'Name the sandbox by its branch.');
+  // After a move of the repository no branch gives the id.
+  const labelled = isRegistered({ commonDir, id }) ? container?.labels[LABEL.branch] : undefined;
+  const branch = [typed, ...[...tips.keys()].map(branchOf)].find(givesId) ?? labelled;
+  if (!branch) throw elsewhere;
   return {
     version: RECORD_VERSION,
     id,

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { sandboxId } from '../../../package/lib/sandbox/names.ts';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { commit } from '../../support/scripts.ts';
 import { isSampled, sharedWorld, type Sandbox } from '../../support/world.ts';
@@ -80,4 +81,11 @@ test('a record that is cut short hides no other, and rm brings its work out', as
   expect(await Promise.all(['b', ...(removal?.kept ?? [])].map(subject))).toEqual(['unseen', 'On b: saved']);
   expect(readdirSync(join(world.stateRoot, 'worktrees/project'))).toEqual([other.id]);
   expect([existsSync(stateOf(b)), (await world.containers()).length]).toEqual([false, 1]);
+});
+
+test('an empty record, which is all that a power cut left of a create, does not block its branch', async () => {
+  const id = sandboxId({ stateRoot: world.stateRoot } as never, join(world.cwd, '.git'), 'begun');
+  const record = world.write(join(world.stateRoot, 'state/project', id, 'record.json'), '');
+  expectSuccess(await world.ai(['rm', 'begun']));
+  expect(existsSync(record)).toBe(false);
 });
