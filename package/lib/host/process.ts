@@ -3,6 +3,7 @@ import { constants, homedir } from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { execa } from 'execa';
 import { SandboxError } from './errors.ts';
+import { noticeCtrlC } from './interruption.ts';
 import { redactedLines } from './lines.ts';
 import { shareLocks } from './lock.ts';
 import { redact } from './redact.ts';
@@ -107,7 +108,9 @@ export async function attempt(argv: Argv, options: RunOptions = {}): Promise<Run
   if (child.stdin && input !== undefined) feed(child.stdin, input, encoding);
   const gather = (stream: Readable | null) => (onLine ? followLines(stream, onLine) : collect(stream, child, encoding));
   const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
-  return { ...(await child.ended), stdout: stdout(), stderr: stderr() };
+  const ending = await child.ended;
+  if (ending.signal === 'SIGINT') noticeCtrlC();
+  return { ...ending, stdout: stdout(), stderr: stderr() };
 }
 
 /** Runs a program and returns its stdout, or throws with what it said. */
