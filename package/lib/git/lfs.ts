@@ -5,6 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { draftIn } from '../host/files.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { settingOf, type Setting } from './command.ts';
+import { checkCopySize } from './copy-limit.ts';
 
 /** Relative to the git directory, unless the user chose a place of their own. */
 export const lfsStorage = (settings: readonly Setting[]): string => settingOf(settings, 'lfs.storage') || 'lfs';
@@ -14,10 +15,12 @@ export const lfsObjectsOf = (gitDir: string, storage = 'lfs'): string => resolve
 /** A fetch carries only pointers. This copies the content, taking a file only if it matches its name. */
 export async function collectLfsObjects(gitDir: HostileFolder, hostObjects: string): Promise<void> {
   const objects = gitDir.below('lfs/objects');
-  for (const path of objects.walk()) {
+  const missing = [...objects.walk()].filter((path) => !existsSync(join(hostObjects, path)));
+  checkCopySize(objects, missing, 'LFS files');
+  for (const path of missing) {
     const id = /^(..)\/(..)\/(?<id>\1\2[0-9a-f]{60})$/.exec(path)?.groups?.['id'];
     const target = join(hostObjects, path);
-    const content = id && !existsSync(target) && objects.stream(path);
+    const content = id && objects.stream(path);
     if (!content) continue;
     mkdirSync(dirname(target), { recursive: true });
     const draft = draftIn(dirname(target));

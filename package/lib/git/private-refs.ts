@@ -1,3 +1,4 @@
+import { SandboxError } from '../host/errors.ts';
 import type { HostileFolder } from '../host/hostile.ts';
 import { parsePackedRefs, type Refs } from './host-refs.ts';
 import { isObjectId, isRefName } from './ref-names.ts';
@@ -5,7 +6,8 @@ import { isObjectId, isRefName } from './ref-names.ts';
 // Reads a git directory that a sandbox can write, as text and without git.
 
 const MAX_REF_BYTES = 8192;
-const MAX_LIST_BYTES = 64 * 1024 * 1024;
+const MAX_LOOSE_REFS = 100_000;
+const MAX_LIST_BYTES = 16 * 1024 * 1024;
 const SETTLED_MS = 2000;
 const OPERATIONS = {
   'rebase-merge': 'a rebase',
@@ -45,7 +47,12 @@ function readPacked(gitDir: HostileFolder, name: string): string | undefined {
 
 export function readAllRefs(gitDir: HostileFolder): Refs {
   const refs = parsePackedRefs(packedText(gitDir));
+  let count = 0;
   for (const name of gitDir.walk('refs')) {
+    if (++count > MAX_LOOSE_REFS)
+      throw new SandboxError('TOO_LARGE', `The sandbox has more than ${MAX_LOOSE_REFS} loose refs.`, {
+        next: 'Delete some, or run there: git pack-refs --all',
+      });
     const id = readLine(gitDir, name);
     if (isObjectId(id) && isRefName(name)) refs.set(name, id);
   }
@@ -74,9 +81,8 @@ export const worktreeFolders = (gitDir: HostileFolder): string[] => [
 
 /** The commits that a ref has been at, newest first. */
 export function readLog(gitDir: HostileFolder, ref: string): string[] {
-  const lines = (gitDir.readText(`logs/${ref}`, MAX_LIST_BYTES) ?? '').split('\n');
-  return lines
-    .map((line) => line.split(' ')[1])
+  const log = gitDir.readText(`logs/${ref}`, MAX_LIST_BYTES) ?? '';
+  return Array.from(log.matchAll(/(?<![^\n])\w+ (\w{40,64})/g), ([, id]) => id)
     .filter(isObjectId)
     .toReversed();
 }

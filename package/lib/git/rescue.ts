@@ -123,11 +123,12 @@ async function changedInSandbox(checkout: Checkout, own: ForeignRepository): Pro
 /** The tips of a nested repository that neither its remotes nor the host's copy of it have. */
 async function unpublished(snapshot: Snapshot, repository: ForeignRepository): Promise<Refs> {
   const { gitDir, counterpart, folder } = repository;
-  const published = [...readAllRefs(gitDir)].filter(([ref]) => ref.startsWith('refs/remotes/')).map(([, id]) => id);
-  if (counterpart) published.push(...nonEmptyLines(await gitAt(counterpart).run(['rev-parse', '--all', 'HEAD'])));
+  let published = [...readAllRefs(gitDir)].filter(([ref]) => ref.startsWith('refs/remotes/')).map(([, id]) => id);
+  if (counterpart)
+    published = published.concat(nonEmptyLines(await gitAt(counterpart).run(['rev-parse', '--all', 'HEAD'])));
   const tips = listTips(repository);
-  const fresh = await notReachable(gitAt(snapshot.path), [...tips.values()], published);
-  const work = new Map([...tips].filter(([, id]) => fresh.includes(id)));
+  const fresh = new Set(await notReachable(gitAt(snapshot.path), [...tips.values()], published));
+  const work = new Map([...tips].filter(([, id]) => fresh.has(id)));
   // A submodule is detached as a rule, so a commit that another branch's gitlink names may be in its reflog alone.
   const visited = await notReachable(gitAt(snapshot.path), folder ? readLog(gitDir, 'HEAD') : [], [
     ...published,
@@ -143,7 +144,8 @@ async function notReachable(git: Git, ids: string[], others: string[]): Promise<
   const input = [...ids, ...others.map((id) => `^${id}`)].map((line) => `${line}\n`).join('');
   const args = ['rev-list', '--ignore-missing', '--objects', '--no-object-names', '--filter=tree:0', '--stdin'];
   const found = new Set(nonEmptyLines(await git.run(args, { input })));
-  return [...new Set(ids)].filter((id) => found.has(id) && !others.includes(id));
+  for (const id of others) found.delete(id);
+  return [...new Set(ids)].filter((id) => found.has(id));
 }
 
 async function keep(snapshot: Snapshot, gitDir: string, prefix: string, work: Refs, result: Rescue): Promise<void> {

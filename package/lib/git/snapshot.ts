@@ -4,6 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Checkout } from './checkout.ts';
 import { gitAt, type Setting } from './command.ts';
+import { checkCopySize } from './copy-limit.ts';
 import { formatGitconfig } from './gitconfig.ts';
 import { formatPackedRefs, type Refs } from './host-refs.ts';
 import { readAllRefs, readHead } from './private-refs.ts';
@@ -59,12 +60,17 @@ function initialise({ objectStore }: Checkout, { gitDir, folder, counterpart }: 
   writeFileSync(join(path, 'HEAD'), UNBORN_HEAD);
   const borrowed = counterpart ? [join(objectStore, folder, 'objects'), join(counterpart, 'objects')] : [];
   writeFileSync(join(path, 'objects/info/alternates'), borrowed.map((line) => `${line}\n`).join(''));
-  const shallow = gitDir.readText('shallow')?.split('\n').filter(isObjectId) ?? [];
+  const shallow =
+    gitDir
+      .readText('shallow')
+      ?.match(/\w{40,64}/g)
+      ?.filter(isObjectId) ?? [];
   if (shallow.length > 0) writeFileSync(join(path, 'shallow'), `${shallow.join('\n')}\n`);
   writeFileSync(join(path, 'info/exclude'), gitDir.read('info/exclude') ?? '');
 }
 
 async function copyObjects(gitDir: HostileFolder, path: string): Promise<void> {
+  checkCopySize(gitDir, gitDir.walk('objects'), 'git objects');
   for (const file of gitDir.walk('objects')) {
     if (/^objects\/[0-9a-f]{2}\/[0-9a-f]{38,62}$/.test(file)) await copyFile(gitDir, file, join(path, file));
     const pack = /^objects\/pack\/[^./][^/]*\.pack$/.test(file) && gitDir.stream(file);

@@ -78,12 +78,12 @@ export class HostileFolder {
     }
   }
 
-  write(path: string, content: string | Uint8Array, mode = 0o600): void {
+  write(path: string, content: string | Uint8Array | Iterable<Uint8Array>, mode = 0o600): void {
     const parts = this.#parts(path);
     const written = this.#inFolder(parts.slice(0, -1), true, (folder) => {
       const draft = join(folder, draftName());
       try {
-        fs.writeFileSync(draft, content, { mode, flag: 'wx' });
+        writeNew(draft, typeof content === 'string' || content instanceof Uint8Array ? [content] : content, mode);
         fs.renameSync(draft, join(folder, parts.at(-1) ?? ''));
       } finally {
         fs.rmSync(draft, { force: true });
@@ -132,6 +132,15 @@ export class HostileFolder {
       if (hasCode(error, ...ABSENT)) return undefined;
       throw error;
     }
+  }
+}
+
+function writeNew(path: string, pieces: Iterable<string | Uint8Array>, mode: number): void {
+  const descriptor = fs.openSync(path, 'wx', mode);
+  try {
+    for (const piece of pieces) fs.writeFileSync(descriptor, piece);
+  } finally {
+    fs.closeSync(descriptor);
   }
 }
 

@@ -31,6 +31,8 @@ export interface RunOptions extends StartOptions {
   onLine?: ((line: string) => void) | undefined;
   /** `latin1` keeps every byte, for names that may not be UTF-8. */
   encoding?: 'utf8' | 'latin1' | undefined;
+  /** The most that it may print on each stream, unless `onLine` takes that. */
+  maxMib?: number | undefined;
 }
 
 export interface Ending {
@@ -57,7 +59,8 @@ export interface Child {
   ended: Promise<Ending>;
 }
 
-const MAX_OUTPUT_BYTES = 256 * 1024 * 1024;
+/** Git lists every file of a repository. */
+const MAX_OUTPUT_MIB = 256;
 const KEPT_LINES = 40;
 const LAST_WORDS_MS = 1000;
 
@@ -103,10 +106,11 @@ function cannotStart(file: string, { code }: { code?: string | undefined }): San
 
 /** Runs a program to its end. A non-zero exit is a result, not an error. */
 export async function attempt(argv: Argv, options: RunOptions = {}): Promise<RunResult> {
-  const { input, onLine, encoding = 'utf8' } = options;
+  const { input, onLine, encoding = 'utf8', maxMib = MAX_OUTPUT_MIB } = options;
   const child = start(argv, [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'], options);
   if (child.stdin && input !== undefined) feed(child.stdin, input, encoding);
-  const gather = (stream: Readable | null) => (onLine ? followLines(stream, onLine) : collect(stream, child, encoding));
+  const gather = (stream: Readable | null) =>
+    onLine ? followLines(stream, onLine) : collect(stream, child, encoding, maxMib);
   const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
   const ending = await child.ended;
   if (ending.signal === 'SIGINT') noticeCtrlC();
@@ -131,15 +135,21 @@ function feed(stdin: Writable, input: string | Uint8Array | Readable, encoding: 
   else input.on('error', () => stdin.destroy()).pipe(stdin);
 }
 
-function collect(stream: Readable | null, child: Child, encoding: BufferEncoding): () => string {
+function collect(stream: Readable | null, child: Child, encoding: BufferEncoding, maxMib: number): () => string {
   const chunks: Buffer[] = [];
   let size = 0;
   stream?.on('data', (chunk: Buffer) => {
     size += chunk.length;
-    if (size > MAX_OUTPUT_BYTES) child.kill('SIGKILL');
-    else chunks.push(chunk);
+    if (size <= maxMib * 2 ** 20) return void chunks.push(chunk);
+    child.kill('SIGKILL');
+    stream.destroy();
   });
-  return () => Buffer.concat(chunks).toString(encoding);
+  return () => {
+    if (size <= maxMib * 2 ** 20) return Buffer.concat(chunks).toString(encoding);
+    throw new SandboxError('TOO_LARGE', `A command printed more than the limit of ${maxMib} MiB.`, {
+      next: 'To see which, run this again with --verbose.',
+    });
+  };
 }
 
 function followLines(stream: Readable | null, onLine: (line: string) => void): () => string {

@@ -12,6 +12,8 @@ import type { Sandbox } from './sandbox.ts';
 export const MARK = 'ai-sandbox:started';
 export const MARK_LINE = `${MARK}\n`;
 const ROOT = { uid: 0, gid: 0 };
+/** What our own commands print is held in memory, and the sandbox decides what they are. */
+const MAX_OUTPUT_MIB = 16;
 const END_COMMAND_MS = 15_000;
 export const CLIENT_FAILURE = 255;
 
@@ -81,7 +83,7 @@ export function execIn(sandbox: Sandbox): Exec {
       const command = hostCommand(sandbox, argv, { root, stdin: options.input !== undefined, env });
       const call = (hung: AbortSignal) => {
         const signal = options.signal ? AbortSignal.any([options.signal, hung]) : hung;
-        return attempt(command, { ...options, signal, onLine: withoutMark });
+        return attempt(command, { ...options, signal, onLine: withoutMark, maxMib: MAX_OUTPUT_MIB });
       };
       const result = await unlessEngineHangs(sandbox, call).catch(async (error: unknown) => {
         if (options.signal?.aborted) await endCommand(sandbox, token, 'SIGTERM', root);

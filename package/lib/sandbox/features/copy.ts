@@ -1,13 +1,14 @@
-import { closeSync, fchmodSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, fchmodSync, readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { adminDir } from '../../git/checkout.ts';
 import { gitIn, joinZ, splitZ } from '../../git/command.ts';
+import { chunksOf, sha256OfFile } from '../../host/chunks.ts';
 import { hasCode, messageOf } from '../../host/errors.ts';
 import { lstat, realPath, writeJson } from '../../host/files.ts';
 import { HostileFolder } from '../../host/hostile.ts';
 import { DAMAGED, readState } from '../../host/state-file.ts';
 import { streamDigest } from '../../host/stream-digest.ts';
-import { listed, sha256 } from '../../host/text.ts';
+import { listed } from '../../host/text.ts';
 import { configuredTargets, covers, insidePath } from '../mounts/targets.ts';
 import type { Sandbox } from '../sandbox.ts';
 import type { Feature } from './feature.ts';
@@ -79,13 +80,12 @@ async function copyEntry(sandbox: Sandbox, entry: string, ledger: Ledger): Promi
     if (!lstat(from)?.isFile()) return 'not a regular file';
     if (mounted.some((target) => covers(target, insidePath(path)))) return 'a mount or volume covers it';
     if (!ignored.has(path)) return 'git does not ignore it on this branch';
-    const content = readFileSync(from);
-    const digest = sha256(content);
+    const digest = sha256OfFile(from);
     if (worktree.stat(path)) {
       const now = await digestOf(worktree, path);
       if (now !== digest && (!now || now !== ledger.get(path))) return 'changed in the sandbox, whose version stays';
     }
-    writeWithMode(worktree, path, content, statSync(from).mode & 0o777);
+    writeWithMode(worktree, path, chunksOf(from), statSync(from).mode & 0o777);
     ledger.set(path, digest);
     return undefined;
   };
@@ -93,7 +93,7 @@ async function copyEntry(sandbox: Sandbox, entry: string, ledger: Ledger): Promi
   const leftOut: string[] = [];
   for (const path of paths) {
     const reason = await copyFile(path).catch((error: unknown) => {
-      if (hasCode(error, 'UNSAFE_PATH', 'EACCES', 'ERR_FS_FILE_TOO_LARGE')) return messageOf(error);
+      if (hasCode(error, 'UNSAFE_PATH', 'EACCES')) return messageOf(error);
       throw error;
     });
     if (reason) leftOut.push(`${path} (${reason})`);
@@ -128,7 +128,7 @@ async function ignoredFiles({ checkout }: Sandbox, paths: readonly string[]): Pr
   return new Set(splitZ(stdout).map((path) => posix.normalize(path)));
 }
 
-function writeWithMode(folder: HostileFolder, path: string, content: Uint8Array, mode: number): void {
+function writeWithMode(folder: HostileFolder, path: string, content: Iterable<Uint8Array>, mode: number): void {
   folder.write(path, content);
   // A mode given at creation would be cut by the umask.
   const descriptor = folder.open(path);
