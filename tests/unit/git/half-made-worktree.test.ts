@@ -9,7 +9,9 @@ test('git is asked again when it meets a worktree that another git is just addin
   world.write('.git/worktrees/other/gitdir', `${world.home}/other/.git\n`);
   world.write('.git/worktrees/other/commondir', '');
   let calls = 0;
-  traceTo(() => void (++calls === 2 && world.write('.git/worktrees/other/commondir', '../..\n')));
+  traceTo(() => {
+    if (++calls === 2) world.write('.git/worktrees/other/commondir', '../..\n');
+  });
   expect(await gitAt(gitDir).run(['for-each-ref', '--format=%(worktreepath)'], { env: world.env })).toBe(world.cwd);
   expect(calls).toBe(2);
 });
