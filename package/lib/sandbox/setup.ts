@@ -30,6 +30,8 @@ async function runEach(sandbox: Sandbox, commands: readonly string[]): Promise<v
       };
       const { exitCode } = await execIn(sandbox).attempt(IN_SHELL, { input: command, signal, onLine });
       if (exitCode === 0) return;
+      // After Ctrl-C it has not failed: it is still to be run.
+      signal.throwIfAborted();
       sandbox.save({ setup: 'failed' });
       throw new SandboxError('SETUP_FAILED', `The setup command failed with exit code ${exitCode}: ${command}`, {
         detail: lastLines(log.join('\n'), SHOWN_LINES),

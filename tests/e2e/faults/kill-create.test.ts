@@ -1,0 +1,39 @@
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { slow, type Sandbox } from '../../support/world.ts';
+import { inside, testEveryStep } from './kill/scenario.ts';
+import { runAndCut } from './kill/steps.ts';
+
+testEveryStep('create', async (world) => {
+  // The new branch tracks one of the remote, so it has a section in the config.
+  const origin = await world.repo({ name: 'origin' });
+  await world.git(origin, 'branch', 'a');
+  await world.git(world.home, 'clone', '--quiet', origin, 'project');
+  world.cwd = join(world.home, 'project');
+  const repository = async () => [await world.git(world.cwd, 'for-each-ref'), world.read('.git/config')];
+  const before = await repository();
+  let made: Sandbox | undefined;
+  return {
+    command: ['create', 'a'],
+    async arrange() {
+      if (made) await world.json(['rm', 'a', '--delete-branch', '--force']);
+      made = undefined;
+    },
+    async check([sandbox]) {
+      made = sandbox;
+      if (sandbox) expect(await inside(world, sandbox, 'git status -sb; cat README.md')).toBe('## a...origin/a\nhello');
+      else expect(await repository()).toEqual(before);
+      return sandbox !== undefined;
+    },
+  };
+});
+
+slow('a file that was written in the worktree of a killed create survives', async ({ world }) => {
+  await world.repo();
+  const { ending } = await runAndCut(world, ['create', 'a'], { step: 'before git ls-files (1)', signal: 'SIGKILL' });
+  expect(ending).toBe('SIGKILL');
+  const worktree = await world.git(world.cwd, 'for-each-ref', '--format=%(worktreepath)', 'refs/heads/a');
+  world.write(join(worktree, 'notes'), 'mine\n');
+  await world.create('a');
+  expect(await world.sh('a', 'git status --porcelain; cat notes')).toBe('?? notes\nmine');
+});
