@@ -6,6 +6,7 @@ const MINUTE = 60_000;
 const ALL = ['tests/e2e/**/*.test.ts'];
 const PODMAN_ONLY = 'tests/e2e/podman.test.ts';
 const DOCKER_ONLY = 'tests/e2e/faults/**';
+const NEEDS_DOCKER = 'tests/integration/{image,providers}/**';
 const REMOTE = ['ssh', 'kubernetes', 'modal'];
 const REMOTE_ONLY = `tests/e2e/{${REMOTE.join()}}/**`;
 /** What Podman runs under `npm test`. */
@@ -49,7 +50,8 @@ export default defineConfig({
         test: {
           name: 'unit',
           include: ['tests/**/*.test.ts'],
-          exclude: ['tests/e2e/**'],
+          exclude: ['tests/e2e/**', ...(DOCKER_HOST ? [] : [NEEDS_DOCKER])],
+          env: { TEST_ENGINE: 'none' },
           testTimeout: MINUTE / 2,
           hookTimeout: MINUTE / 2,
           expect: { poll: { timeout: 10_000 } },

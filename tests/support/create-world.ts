@@ -223,8 +223,8 @@ export class World {
     // A rootless Podman's containers are its user's alone.
     if (this.#program === 'docker') this.launcher = [];
     try {
-      // A world that never used the product needs no engine.
-      if (fs.existsSync(this.stateRoot)) await this.#clearEngine();
+      // A unit test makes no container, and nor does a world that never used the product.
+      if (process.env.TEST_ENGINE !== 'none' && fs.existsSync(this.stateRoot)) await this.#clearEngine();
     } finally {
       this.launcher = [];
       for (const cleanUp of this.#cleanUps.splice(0).toReversed()) await cleanUp();
