@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { AI, DEVCONTAINER, Project } from './project.js';
 
@@ -10,12 +11,17 @@ const IDLE_S = 20;
 
 const median = (list) => list.toSorted((a, b) => a - b)[list.length >> 1];
 
-/** The median time of each side. They take turns, and who goes first rotates. */
+const shuffled = (list) =>
+  list
+    .map((item) => [Math.random(), item])
+    .toSorted(([a], [b]) => a - b)
+    .map(([, item]) => item);
+
+/** The median time of each side. They take turns in a new order each round, since one slows the next. */
 function race(rounds, sides, between = () => {}) {
   const entries = Object.entries(sides).map(([name, act]) => ({ name, act, times: [] }));
   for (let round = 0; round < rounds; round++) {
-    for (const at of entries.keys()) {
-      const { act, times } = entries[(at + round) % entries.length];
+    for (const { act, times } of shuffled(entries)) {
       between();
       const began = performance.now();
       act(round);
@@ -91,6 +97,17 @@ function streams(script) {
   });
 }
 
+/** The least that counting their changes can cost: git alone, on every core. */
+function statuses() {
+  const [where, other] = [thirty(), one()];
+  const worktrees = JSON.parse(where.run([...AI, 'ls', '--json'])).map(({ worktree }) => worktree);
+  const argv = ['xargs', `-P${availableParallelism()}`, '-I{}', 'git', '-C', '{}', 'status', '--porcelain'];
+  return race(21, {
+    ours: () => where.run([...AI, 'ls']),
+    floor: () => [other.run([...AI, 'ls']), where.run(argv, { input: worktrees.slice(1).join('\n') })],
+  });
+}
+
 function lists(ours, floor) {
   return race(21, { ours: () => ours.run([...AI, 'ls']), floor: () => floor[0].run(floor[1]) });
 }
@@ -149,7 +166,7 @@ export const COMMAND_ROWS = [
     work: '`create`, image built',
     floor: '`git worktree add`, `docker run -d`',
     limit: 1.5,
-    measure: () => creates(small(), 11),
+    measure: () => creates(small(), 15),
   },
   { work: '`ls` with one sandbox', floor: '`docker ps`', measure: () => lists(one(), [one(), ['docker', 'ps']]) },
   {
@@ -158,6 +175,7 @@ export const COMMAND_ROWS = [
     limit: 2,
     measure: () => lists(thirty(), [one(), [...AI, 'ls']]),
   },
+  { work: '`ls` with 30 sandboxes', floor: '`ls` with one, 29 `git status`', measure: statuses },
   {
     work: '`create` at 100,000 files and 20,000 refs',
     floor: '`git worktree add`, `docker run -d`',

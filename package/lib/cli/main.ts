@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Input } from '../commands/command.ts';
 import { hasCode, messageOf, usageError } from '../host/errors.ts';
@@ -26,12 +26,12 @@ const print = (text: string): number => {
 
 /** Runs one command line and returns its exit code. */
 export async function main(argv: string[], packageRoot: string): Promise<number> {
-  // A reader that has seen enough, or a closed terminal, must not cut our clean-up short.
-  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   const words = argv[0] === 'sandbox' ? argv.slice(1) : argv;
   const [first] = words;
   let spec: CommandSpec | undefined;
   let verbose = false;
+  // A reader that has seen enough, or a closed terminal, must not cut our clean-up short.
+  if (first !== 'complete') for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
   try {
     if (first === undefined || HELP_WORDS.includes(first)) return print(helpOn(words.slice(1)));
     if (VERSION_WORDS.includes(first)) return print(version(packageRoot));
@@ -73,7 +73,9 @@ async function runCommand(spec: CommandSpec, input: Input, packageRoot: string):
 /** Not in the table, since it reads the table. */
 async function complete(words: string[], packageRoot: string): Promise<number> {
   const { completions } = await import('./completion/complete.ts');
-  return print((await completions(words, currentHost(packageRoot))).join('\n'));
+  // Past process.stdout, whose streams take longer to load than all the rest.
+  writeFileSync(1, `${(await completions(words, currentHost(packageRoot))).join('\n')}\n`);
+  return EXIT.ok;
 }
 
 function fail(error: unknown, spec?: CommandSpec, verbose = false): number {

@@ -1,5 +1,6 @@
 import { delimiter, isAbsolute } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { orRefusal, SandboxError } from '../host/errors.ts';
 import { attempt, programFailed, type RunOptions, type RunResult } from '../host/process.ts';
 
 export type Setting = readonly [key: string, value: string];
@@ -121,16 +122,49 @@ export function unsafeFilters(settings: readonly Setting[]): string[] {
   return [...new Set(names)];
 }
 
-/** For commands that read or write the files of a worktree, which a sandbox may have written. */
-export async function gitIn(gitDir: string, workTree: string, known?: readonly Setting[]): Promise<Git> {
-  const filtersOff = unsafeFilters(known ?? (await readSettings(gitDir))).flatMap((name): Setting[] => [
+function worktreeSettings(settings: readonly Setting[]): Setting[] {
+  const filtersOff = unsafeFilters(settings).flatMap((name): Setting[] => [
     [`filter.${name}.clean`, ''],
     [`filter.${name}.smudge`, ''],
     [`filter.${name}.process`, ''],
     [`filter.${name}.required`, 'false'],
   ]);
-  const place = ['-C', workTree, `--git-dir=${gitDir}`, `--work-tree=${workTree}`];
-  return gitWith(place, [...SAFE_SETTINGS, ...PLAIN_INDEX, ['diff.ignoreSubmodules', 'dirty'], ...filtersOff]);
+  return [...SAFE_SETTINGS, ...PLAIN_INDEX, ['diff.ignoreSubmodules', 'dirty'], ...filtersOff];
+}
+
+const placeOf = (gitDir: string, workTree: string) => [
+  '-C',
+  workTree,
+  `--git-dir=${gitDir}`,
+  `--work-tree=${workTree}`,
+];
+
+/** For commands that read or write the files of a worktree, which a sandbox may have written. */
+export const gitIn = async (gitDir: string, workTree: string, known?: readonly Setting[]): Promise<Git> =>
+  gitWith(placeOf(gitDir, workTree), worktreeSettings(known ?? (await readSettings(gitDir))));
+
+/**
+ * What one command prints in several worktrees, each with an index that it may write, from one process of ours.
+ * Undefined if any fails, or if there is no `xargs`.
+ */
+export async function askEachInTurn(
+  worktrees: readonly { gitDir: string; workTree: string; index: string }[],
+  known: readonly Setting[],
+  args: readonly string[],
+  timeoutMs: number,
+): Promise<string | undefined> {
+  const commands = worktrees.map(({ gitDir, workTree, index }) => [
+    `GIT_INDEX_FILE=${index}`,
+    'git',
+    ...placeOf(gitDir, workTree),
+    ...args,
+  ]);
+  const [first] = commands;
+  if (!first || process.platform === 'win32') return undefined;
+  const env = { ...environment(worktreeSettings(known)), GIT_OPTIONAL_LOCKS: '1' };
+  const how = { input: joinZ(commands.flat()), env, timeoutMs, withoutTerminal: true };
+  const result = await orRefusal(() => attempt(['xargs', '-0', '-x', '-n', `${first.length}`, 'env'], how));
+  return result instanceof SandboxError || result.exitCode !== 0 ? undefined : result.stdout;
 }
 
 export const splitZ = (output: string): string[] => output.split('\0').filter(Boolean);

@@ -1,12 +1,13 @@
 import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { listFolder, lstat } from '../host/files.ts';
 import { nonEmptyLines } from '../host/text.ts';
 import type { Base } from './branch-plan.ts';
 import { adminDir, branchRef, hasWorktree, type Checkout } from './checkout.ts';
-import { gitAt, gitIn, isOn, readSettings, type Git, type Setting } from './command.ts';
+import { askEachInTurn, gitAt, gitIn, isOn, readSettings, splitZ, type Git, type Setting } from './command.ts';
 import { copyIndex } from './index-file.ts';
-import { listStatus } from './status.ts';
+import { GLANCE_MS, listStatus, statusArgs } from './status.ts';
 
 // The counts that `ls` shows, for many sandboxes at little more than one `git status` each.
 
@@ -24,6 +25,7 @@ export interface Branch {
 
 /** Past this, the history of all the branches is not worth holding, and git counts each. */
 const MAX_COMMITS = 20_000;
+const LEAST_PER_LANE = 3;
 
 /** `branches` are of one repository. */
 export async function glanceAt(branches: readonly Branch[]): Promise<Glance[]> {
@@ -32,7 +34,9 @@ export async function glanceAt(branches: readonly Branch[]): Promise<Glance[]> {
   const present = branches.some(({ checkout }) => hasWorktree(checkout));
   const countChanges = async () => {
     const shared = present && branches.length > 1 ? await sharedSettings(commonDir) : undefined;
-    return Promise.all(branches.map(({ checkout }) => countDirty(checkout, shared)));
+    const checkouts = branches.map(({ checkout }) => checkout);
+    const known = shared ? await countInLanes(checkouts.filter(hasWorktree), shared) : undefined;
+    return Promise.all(checkouts.map(async (checkout) => known?.get(checkout) ?? countDirty(checkout, shared)));
   };
   const [ahead, dirty] = await Promise.all([countAhead(gitAt(commonDir), branches), countChanges()]);
   return branches.map((_, at) => ({ ahead: ahead[at] ?? null, dirty: dirty[at] ?? null }));
@@ -46,6 +50,31 @@ async function sharedSettings(commonDir: string): Promise<Setting[] | undefined>
       ? isOn(value)
       : key.startsWith('includeif.') && !key.startsWith('includeif.gitdir:**/worktrees/');
   return settings.some(mayDiffer) ? undefined : settings;
+}
+
+/** Starting a process costs us about as much as a status costs git, so each core gets one that starts the rest. */
+async function countInLanes(checkouts: readonly Checkout[], settings: Setting[]): Promise<Map<Checkout, number>> {
+  const counts = new Map<Checkout, number>();
+  const lanes = Math.min(availableParallelism(), Math.floor(checkouts.length / LEAST_PER_LANE));
+  const count = async (lane: number) => {
+    const own = checkouts.flatMap((checkout, at) => {
+      const index = at % lanes === lane && ownIndex(checkout);
+      return index ? [{ checkout, gitDir: adminDir(checkout), workTree: checkout.worktree, index }] : [];
+    });
+    // The line about the branch tells where the next listing starts.
+    const listing = await askEachInTurn(
+      own,
+      settings,
+      [...statusArgs(false), '--branch', '--no-ahead-behind'],
+      GLANCE_MS,
+    );
+    const listings = `\0${listing}`.split('\0## ').slice(1);
+    if (listings.length !== own.length) return;
+    for (const [at, { checkout, index }] of own.entries())
+      if (copyPath(checkout) === index) counts.set(checkout, splitZ(listings[at] ?? '').length - 1);
+  };
+  await Promise.all(Array.from({ length: lanes }, (_, lane) => count(lane)));
+  return counts;
 }
 
 async function countDirty(checkout: Checkout, settings: Setting[] | undefined): Promise<number | undefined> {

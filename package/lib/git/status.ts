@@ -8,8 +8,17 @@ export interface FileStatus {
 }
 
 /** A named pipe in the place of a .gitignore would make git wait for ever. */
-const GLANCE_MS = 10_000;
+export const GLANCE_MS = 10_000;
 const THOROUGH_MS = 120_000;
+
+export const statusArgs = (thorough: boolean): string[] => [
+  'status',
+  '--porcelain',
+  '-z',
+  '--no-renames',
+  '--ignore-submodules=all',
+  `--untracked-files=${thorough ? 'all' : 'normal'}`,
+];
 
 /** `thorough` names every untracked file, not just its folder, and waits longer. Undefined if git cannot tell. */
 export async function listStatus(
@@ -17,15 +26,7 @@ export async function listStatus(
   thorough = false,
   env: Record<string, string> = {},
 ): Promise<FileStatus[] | undefined> {
-  const args = [
-    'status',
-    '--porcelain',
-    '-z',
-    '--no-renames',
-    '--ignore-submodules=all',
-    `--untracked-files=${thorough ? 'all' : 'normal'}`,
-  ];
-  const listing = await git.ask(args, { env, timeoutMs: thorough ? THOROUGH_MS : GLANCE_MS });
+  const listing = await git.ask(statusArgs(thorough), { env, timeoutMs: thorough ? THOROUGH_MS : GLANCE_MS });
   return listing === undefined
     ? undefined
     : splitZ(listing).map((entry) => ({ code: entry.slice(0, 2), path: entry.slice(3) }));

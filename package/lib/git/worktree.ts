@@ -15,6 +15,8 @@ import { installPointer, unlockPointer } from './pointer.ts';
 import { seedPrivateRepository, seedSubmodules } from './private-repository.ts';
 import { forgetSyncState } from './sync-state.ts';
 
+/** A smaller checkout is done before the container has started, and its workers would only slow that. */
+const PARALLEL_CHECKOUT = ['-c', 'checkout.workers=0', '-c', 'checkout.thresholdForParallelism=3000'];
 const CONFIG_RETRIES = 40;
 
 /** Registers the worktree, with no files yet. That is all that the container's mounts need. */
@@ -40,7 +42,7 @@ export async function fillWorktree(checkout: Checkout, plan: BranchPlan, refs: H
   // The user's conditional includes go by the repository's place and by the branch: this sees both.
   const settings = await readSettings(adminDir(checkout));
   const git = await gitIn(adminDir(checkout), checkout.worktree, settings);
-  await git.run(['-c', 'checkout.workers=0', 'reset', '--quiet', '--hard', '--no-recurse-submodules']);
+  await git.run([...PARALLEL_CHECKOUT, 'reset', '--quiet', '--hard', '--no-recurse-submodules']);
   seedPrivateRepository(checkout, plan.start, refs, settings);
   if (checkout.remote) await packObjects(checkout, '', [plan.start, ...refs.tips.values()]);
   writeGuards(checkout, settings);

@@ -4,8 +4,13 @@ import { hasCode } from './errors.ts';
 
 const BOOT_TIME_TOLERANCE_S = 120;
 
+let ownIdentity: string | undefined;
+
 /** Names a process in a way that a later one with the same pid does not match. */
-export const processIdentity = (pid = process.pid): string => `${pid}-${birthMark(pid)}`;
+export const processIdentity = (pid = process.pid): string =>
+  pid === process.pid ? (ownIdentity ??= identityOf(pid)) : identityOf(pid);
+
+const identityOf = (pid: number) => `${pid}-${birthMark(pid)}`;
 
 export function isAlive(identity: string): boolean {
   const [pid = NaN, mark = NaN] = identity.split('-').map(Number);

@@ -82,6 +82,7 @@ export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], optio
   // A program that we end may leave children of its own, which hold its streams open for as long as they hang.
   void child.once('exit', () => {
     if (!signal?.aborted && !(timeoutMs && child.killed)) return;
+    if (options.withoutTerminal && !signal?.aborted) endGroup(child.pid);
     setTimeout(() => [child.stdout, child.stderr].forEach((stream) => stream?.destroy()), LAST_WORDS_MS).unref();
   });
   const unshare = options.runsToEnd && child.pid ? shareLocks(child.pid) : undefined;
@@ -93,6 +94,14 @@ export function start([file, ...args]: Argv, stdio: [Stdio, Stdio, Stdio], optio
     return { exitCode, timedOut: result.timedOut, signal: result.signal };
   });
   return { stdin: child.stdin, stdout: child.stdout, stderr: child.stderr, kill: (name) => child.kill(name), ended };
+}
+
+function endGroup(leader: number | undefined): void {
+  try {
+    if (leader) process.kill(-leader);
+  } catch {
+    // Nothing of it is left, or the system has no such groups.
+  }
 }
 
 /** No program starts in a folder that was moved or removed since we began, and it would look as if it were missing. */
@@ -114,6 +123,7 @@ export async function attempt(argv: Argv, options: RunOptions = {}): Promise<Run
   const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
   const ending = await child.ended;
   if (ending.signal === 'SIGINT') noticeCtrlC();
+  options.signal?.throwIfAborted();
   return { ...ending, stdout: stdout(), stderr: stderr() };
 }
 

@@ -120,7 +120,8 @@ export interface ExecRequest {
 }
 
 export interface ExecStreams {
-  stdin: Readable | undefined;
+  /** Called once the command is under way. */
+  openStdin: (() => Readable) | undefined;
   /** These two must be done with a buffer when they call back: it is used again. */
   stdout: Writable;
   stderr: Writable;

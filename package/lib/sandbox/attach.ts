@@ -108,7 +108,7 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
   const stderr = new HeldBack();
   const directly = () =>
     held?.run({
-      stdin: withoutInput ? undefined : process.stdin,
+      openStdin: withoutInput ? undefined : () => process.stdin,
       stdout: stdoutToStderr ? process.stderr : process.stdout,
       stderr,
       signal,

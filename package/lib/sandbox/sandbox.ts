@@ -69,7 +69,7 @@ export class Sandbox {
   get checkout(): Checkout {
     const { id, branch, repository } = this.record;
     const { worktree, git, objects, overlay, state } = this.paths;
-    const repositoryLock = lockPath(this.context.host, `repository-${sha256(repository.commonDir).slice(0, 16)}`);
+    const { host } = this.context;
     return {
       ...repository,
       id,
@@ -80,7 +80,10 @@ export class Sandbox {
       objectStore: objects,
       overlay,
       stateDir: state,
-      repositoryLock,
+      // Few callers need it, and a hash has Node load its crypto.
+      get repositoryLock() {
+        return lockPath(host, `repository-${sha256(repository.commonDir).slice(0, 16)}`);
+      },
     };
   }
 

@@ -13,6 +13,7 @@ import { furnish, launch, prepareMounts } from './container.ts';
 import { dismantle } from './dismantle.ts';
 import { markCurrent } from './drift.ts';
 import { execIn } from './exec.ts';
+import { writeScripts } from './host-files.ts';
 import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -31,7 +32,8 @@ export async function build(
   const mayOverlap = !sandbox.isRemote && blueprint.image.kind === 'managed' && !blueprint.config.sandbox.baseImage;
   const steps = [
     () => provideRemotely(blueprint, how),
-    () => addWorktree(checkout, record.origin),
+    // The scripts are written while git works.
+    () => allFinished([addWorktree(checkout, record.origin), Promise.resolve(sandbox).then(writeScripts)]),
     () => prepareMounts(sandbox, blueprint),
     ...(mayOverlap ? [() => allFinished([start(), fill()])] : [fill, start]),
     () => furnish(sandbox, blueprint),

@@ -77,3 +77,13 @@ test('a known repository is found where git finds it', async ({ world }) => {
   renameSync(join(root, '.git'), join(world.root, 'moved'));
   expect(await findRepository(root, known)).toBeUndefined();
 });
+
+test('counts the changes of many worktrees, though one of them is damaged', async ({ world }) => {
+  const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g'];
+  const { root, branches, sh } = await project(world, names);
+  for (const [at, name] of names.entries()) await sh(name, `for n in $(seq ${at}); do touch "## $n"; done`);
+  const dirty = async () => (await glanceAt(branches)).map((glance) => glance.dirty);
+  expect(await dirty()).toEqual([0, 1, 2, 3, 4, 5, 6]);
+  world.write(join(root, '.git/worktrees/c/index'), 'damaged');
+  expect(await dirty()).toEqual([0, 1, null, 3, 4, 5, 6]);
+});

@@ -85,7 +85,7 @@ class Relay {
     this.#socket.destroy();
   }
 
-  async run({ signal, stdin, ...outputs }: ExecStreams): Promise<Ending> {
+  async run({ signal, openStdin, ...outputs }: ExecStreams): Promise<Ending> {
     const socket = this.#socket;
     addAbortSignal(signal, socket);
     await this.#accepted;
@@ -94,6 +94,7 @@ class Relay {
     this.#onData = this.#writerTo(outputs);
     const input = inputOf(socket);
     input.write('\n');
+    const stdin = openStdin?.();
     if (stdin) stdin.once('error', () => input.end()).pipe(input);
     else input.end();
     await this.#closed;
