@@ -11,7 +11,10 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const [lib, dist] = [join(root, 'package/lib'), join(root, 'package/dist')];
 const MAIN = 'cli/main.ts';
 const output = { minify: !process.argv.includes('--readable'), platform: 'node', target: 'node20' };
-const modules = readdirSync(lib, { recursive: true }).filter((path) => path.endsWith('.ts'));
+/** The modules in each of these are always used together, and load sooner as one chunk. */
+const REGISTRIES =
+  /^(cli.table|sandbox.features|agent-clients.adapters|providers.docker.engines)[/\\](?!index|engines)/;
+const modules = readdirSync(lib, { recursive: true }).filter((path) => path.endsWith('.ts') && !REGISTRIES.test(path));
 
 const { outputFiles, metafile } = await build({
   ...output,

@@ -26,6 +26,7 @@ export class Project {
     this.run(['git', 'init', '--quiet', '--initial-branch=main']);
     this.run(['git', 'fast-import', '--quiet'], { input: history(files, refs) });
     this.run(['git', 'pack-refs', '--all']);
+    this.run(['git', 'reset', '--quiet', '--hard']);
 
     const { TEST_PROXY: proxy, TEST_NO_PROXY: NO_PROXY } = env;
     const building = proxy ? { HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY } : {};

@@ -112,6 +112,11 @@ test('a slow reader gets all the output of a command that left its input unread'
   expect(await world.must(['sh', '-c', script])).toBe('200000');
 });
 
+test('keeps all the input for a command whose container had to be started', async () => {
+  await world.json(['stop', 'a']);
+  expect(await world.sh('a', 'cat', { input: 'whole' })).toBe('whole');
+});
+
 test('ends when the reader of its stderr goes away', async () => {
   const script = `ai sandbox exec a sh -c 'yes >&2' 2>&1 >/dev/null | head -n 1`;
   expect(await world.must(['sh', '-c', script])).toBe('y');

@@ -120,8 +120,8 @@ export interface ExecRequest {
 }
 
 export interface ExecStreams {
-  /** Called once the command is under way. */
-  openStdin: (() => Readable) | undefined;
+  /** It comes only once the command is under way, so that one that fails to start takes no input. */
+  stdin: Promise<Readable> | undefined;
   /** These two must be done with a buffer when they call back: it is used again. */
   stdout: Writable;
   stderr: Writable;

@@ -108,7 +108,7 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
   const stderr = new HeldBack();
   const directly = () =>
     held?.run({
-      openStdin: withoutInput ? undefined : () => process.stdin,
+      stdin: withoutInput ? undefined : new Promise((resolve) => stderr.once('mark', () => resolve(process.stdin))),
       stdout: stdoutToStderr ? process.stderr : process.stdout,
       stderr,
       signal,
@@ -152,7 +152,7 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
 const refused = (sandbox: Sandbox, said: string) =>
   sandbox.isRemote ? connectionLost(said) : notRunning(sandbox, said);
 
-/** Passes a command's stderr on from the mark onwards. */
+/** Passes a command's stderr on from the mark onwards, and emits `mark` there. */
 class HeldBack extends Writable {
   #held: Buffer | undefined = Buffer.alloc(0);
 
@@ -173,6 +173,7 @@ class HeldBack extends Writable {
     const at = held.indexOf(MARK_LINE);
     if (at < 0) return done();
     this.#held = undefined;
+    this.emit('mark');
     const rest = Buffer.concat([held.subarray(0, at), held.subarray(at + MARK_LINE.length)]);
     if (rest.length > 0) process.stderr.write(rest, done);
     else done();

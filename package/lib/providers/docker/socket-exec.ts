@@ -59,7 +59,7 @@ class Relay {
   readonly #closed: Promise<unknown>;
   #ending: Ending = 'refused';
   /** Before the gate opens, only the engine speaks, of a command that it could not start. */
-  #onData = (_: Buffer): boolean => {
+  #onData: (data: Buffer) => boolean = () => {
     this.close('refused');
     return false;
   };
@@ -85,7 +85,7 @@ class Relay {
     this.#socket.destroy();
   }
 
-  async run({ signal, openStdin, ...outputs }: ExecStreams): Promise<Ending> {
+  async run({ signal, stdin, ...outputs }: ExecStreams): Promise<Ending> {
     const socket = this.#socket;
     addAbortSignal(signal, socket);
     await this.#accepted;
@@ -94,11 +94,11 @@ class Relay {
     this.#onData = this.#writerTo(outputs);
     const input = inputOf(socket);
     input.write('\n');
-    const stdin = openStdin?.();
-    if (stdin) stdin.once('error', () => input.end()).pipe(input);
-    else input.end();
+    if (!stdin) input.end();
+    const source = await Promise.race([stdin, this.#closed.then(() => undefined)]);
+    source?.once('error', () => input.end()).pipe(input);
     await this.#closed;
-    stdin?.unpipe(input).pause();
+    source?.unpipe(input).pause();
     return this.#ending;
   }
 
