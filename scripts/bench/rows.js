@@ -7,7 +7,7 @@ const NODE = [process.execPath, '-e', '0'];
 const GIGABYTE = 1e9;
 const IN = `head -c ${GIGABYTE} /dev/zero | "$@" wc -c | grep -qx ${GIGABYTE}`;
 const OUT = `"$@" head -c ${GIGABYTE} /dev/zero | wc -c | grep -qw ${GIGABYTE}`;
-const IDLE_S = 20;
+const [SETTLED_S, IDLE_S] = [15, 60];
 
 const median = (list) => list.toSorted((a, b) => a - b)[list.length >> 1];
 
@@ -138,15 +138,16 @@ function peakOfExec() {
   return { unit: 'MB', ours: peak([...AI, 'exec', 'first']), peer: peak(devcontainerExec()) };
 }
 
-/** A long wait's processor time less a short one's, children included. */
+/** A long wait's processor time less that of one a minute shorter, children included. */
 function idles() {
   const where = large();
-  const seconds = (wait) => {
-    const times = where.pipe(`"$@" sleep ${wait}; times`, [...AI, 'exec', 'first']).split('\n')[1];
-    return [...times.matchAll(/(\d+)m([\d.]+)s/g)].reduce((sum, [, m, s]) => sum + Number(m) * 60 + Number(s), 0);
-  };
-  seconds(0);
-  return { unit: '%', ours: ((seconds(IDLE_S + 3) - seconds(3)) / IDLE_S) * 100 };
+  const exec = [...AI, 'exec', 'first'];
+  where.run([...exec, 'true']);
+  const waits = `("$@" sleep ${SETTLED_S}; times) & ("$@" sleep ${SETTLED_S + IDLE_S}; times); wait`;
+  const [, short, , long] = where.pipe(waits, exec).split('\n');
+  const seconds = (times) =>
+    [...times.matchAll(/(\d+)m([\d.]+)s/g)].reduce((sum, [, m, s]) => sum + Number(m) * 60 + Number(s), 0);
+  return { unit: '%', ours: ((seconds(long) - seconds(short)) / IDLE_S) * 100 };
 }
 
 /** `limit` is for ours over the floor, or for ours itself where there is no floor. */

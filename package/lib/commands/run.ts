@@ -56,7 +56,7 @@ async function followToEnd(sandbox: Sandbox, token: string, stdoutIsTaken: boole
   const { signal, output } = sandbox.context;
   try {
     const ended = await followRun(sandbox, signal, (stream, text) => output(stdoutIsTaken ? 'stderr' : stream, text));
-    await warnOfSurprises(sandbox);
+    warnOfSurprises(sandbox);
     return exitCodeOf(sandbox, ended);
   } catch (error) {
     // A terminal that closes is not the user saying stop.

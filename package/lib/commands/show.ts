@@ -22,7 +22,8 @@ export const run: Command = async (input, context) => {
   }
   if (input.has('path')) return { data: paths.worktree, text: paths.worktree };
   await catchUpIfPossible(sandbox, 'work');
-  const [[data]] = await Promise.all([settleAll([sandbox]).then(describeAll), warnOfSurprises(sandbox)]);
+  warnOfSurprises(sandbox);
+  const [data] = await describeAll(await settleAll([sandbox]));
   if (!data) throw noSuchSandbox(record.branch);
   const short = (path: string) => withTilde(context.host.home, path);
   const details = facts([

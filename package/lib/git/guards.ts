@@ -1,5 +1,4 @@
-import { appendFileSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { appendFileSync, readdirSync, type Dirent } from 'node:fs';
 import { isAbsolute, join, resolve } from 'node:path';
 import { readText, writeAtomic } from '../host/files.ts';
 import { HostileFolder } from '../host/hostile.ts';
@@ -66,15 +65,23 @@ export function unguardedRoutes(settings: readonly Setting[]): string[] {
 }
 
 /** Folders of the worktree that hold a git repository of their own, whose config the host's git would obey. */
-export async function findNestedRepositories(worktree: string, folder = ''): Promise<string[]> {
-  // Deleted or unreadable by now: the host's git cannot enter it either.
-  const entries = await readdir(join(worktree, folder), { withFileTypes: true }).catch(() => []);
+export function findNestedRepositories(worktree: string, folder = ''): string[] {
+  const entries = entriesOf(join(worktree, folder));
   const names = new Set(entries.map(({ name }) => name.toLowerCase()));
   const isBare = names.has('head') && ((names.has('objects') && names.has('refs')) || names.has('commondir'));
   const isNested = folder !== '' && (isBare || (names.has('.git') && !pointsInside(worktree, folder)));
   const below = entries.filter((entry) => entry.isDirectory() && entry.name !== '.git');
-  const found = await Promise.all(below.map(({ name }) => findNestedRepositories(worktree, join(folder, name))));
-  return [...(isNested ? [folder] : []), ...found.flat()];
+  const found = below.flatMap(({ name }) => findNestedRepositories(worktree, join(folder, name)));
+  return isNested ? [folder, ...found] : found;
+}
+
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // Deleted or unreadable by now: the host's git cannot enter it either.
+    return [];
+  }
 }
 
 /** A submodule's pointer to the private git directory leads nowhere on the host. */

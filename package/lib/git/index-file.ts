@@ -12,9 +12,8 @@ export function copyIndex(source: string, target: string): void {
 
 /** The paths at which the index has a submodule, one character per byte. */
 export async function listGitlinks(git: Git, env: Record<string, string> = {}): Promise<string[]> {
-  const listing = await git.run(['ls-files', '--stage', '-z'], { env, encoding: 'latin1' });
-  if (!listing.includes(`${GITLINK_MODE} `)) return [];
-  const gitlinks = splitZ(listing).filter((entry) => entry.startsWith(GITLINK_MODE));
+  const keep = (entry: string) => entry.startsWith(GITLINK_MODE);
+  const gitlinks = splitZ(await git.run(['ls-files', '--stage', '-z'], { env, encoding: 'latin1', keep }));
   return gitlinks.map((entry) => entry.slice(entry.indexOf('\t') + 1));
 }
 

@@ -65,7 +65,7 @@ async function rescueOwn(checkout: Checkout, own: ForeignRepository, prefix: str
 /** Submodules, whichever side initialised them, and repositories that live in the worktree itself. */
 async function nestedRepositories(checkout: Checkout): Promise<[string, ForeignRepository][]> {
   const [worktree, admin] = [new HostileFolder(checkout.worktree), new HostileFolder(adminDir(checkout))];
-  const embedded = (await findNestedRepositories(checkout.worktree)).filter((path) =>
+  const embedded = findNestedRepositories(checkout.worktree).filter((path) =>
     worktree.stat(`${path}/.git`)?.isDirectory(),
   );
   const entry = (path: string, repository: ForeignRepository): [string, ForeignRepository] => [path, repository];

@@ -66,8 +66,8 @@ async function look(checkout: Checkout, repository: ForeignRepository, adminFold
 
 /** `assume-unchanged` and `skip-worktree` hide edits from git status. */
 async function revealHiddenFiles(git: Git, folder: HostileFolder): Promise<void> {
-  const entries = splitZ((await git.ask(['ls-files', '-v', '-z'])) ?? '');
-  const paths = entries.filter((entry) => /^[a-zS]/.test(entry)).map((entry) => entry.slice(2));
+  const entries = splitZ((await git.ask(['ls-files', '-v', '-z'], { keep: (entry) => /^[a-zS]/.test(entry) })) ?? '');
+  const paths = entries.map((entry) => entry.slice(2));
   const input = joinZ(paths.filter((path) => folder.stat(path)));
   if (!input) return;
   for (const flag of ['--no-assume-unchanged', '--no-skip-worktree'])

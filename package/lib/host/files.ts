@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { hasCode } from './errors.ts';
+import { allFinished, hasCode } from './errors.ts';
 import { isAlive, processIdentity } from './liveness.ts';
 
 // For files that only the host can write. What a sandbox can write goes through hostile.ts.
@@ -91,15 +91,38 @@ export function removeIfEmpty(folder: string): void {
   }
 }
 
+const REMOVAL_BATCH = 500;
+
 /** Removes a tree, read-only folders included (Go's module cache makes them). Follows no link. */
 export async function removeTree(path: string): Promise<void> {
+  const remove = async () => {
+    if (lstat(path)?.isDirectory()) await thinOut(path);
+    await removeAtOnce(path);
+  };
   try {
-    await rm(path, { recursive: true, force: true });
+    await remove();
   } catch (error) {
     if (!hasCode(error, 'EACCES', 'EPERM')) throw error;
     unlockFolders(path);
-    await rm(path, { recursive: true, force: true });
+    await remove();
   }
+}
+
+const removeAtOnce = (path: string) => rm(path, { recursive: true, force: true });
+
+/** `rm` holds a request for every file of a tree at once. This removes batches, and returns how many files are left. */
+async function thinOut(folder: string): Promise<number> {
+  const batch: string[] = [];
+  let size = 0;
+  for (const entry of unlessMissing(() => fs.readdirSync(folder, { withFileTypes: true })) ?? []) {
+    const path = join(folder, entry.name);
+    batch.push(path);
+    size += entry.isDirectory() ? 1 + (await thinOut(path)) : 1;
+    if (size < REMOVAL_BATCH) continue;
+    await allFinished(batch.splice(0).map(removeAtOnce));
+    size = 0;
+  }
+  return size;
 }
 
 function unlockFolders(path: string): void {

@@ -31,6 +31,8 @@ export interface RunOptions extends StartOptions {
   onLine?: ((line: string) => void) | undefined;
   /** `latin1` keeps every byte, for names that may not be UTF-8. */
   encoding?: 'utf8' | 'latin1' | undefined;
+  /** For stdout whose records end in NUL: only those that pass are held, so a listing of any size takes no memory. */
+  keep?: ((record: string) => boolean) | undefined;
   /** The most that it may print on each stream, unless `onLine` takes that. */
   maxMib?: number | undefined;
 }
@@ -115,12 +117,12 @@ function cannotStart(file: string, { code }: { code?: string | undefined }): San
 
 /** Runs a program to its end. A non-zero exit is a result, not an error. */
 export async function attempt(argv: Argv, options: RunOptions = {}): Promise<RunResult> {
-  const { input, onLine, encoding = 'utf8', maxMib = MAX_OUTPUT_MIB } = options;
+  const { input, onLine, keep, encoding = 'utf8', maxMib = MAX_OUTPUT_MIB } = options;
   const child = start(argv, [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'], options);
   if (child.stdin && input !== undefined) feed(child.stdin, input, encoding);
   const gather = (stream: Readable | null) =>
     onLine ? followLines(stream, onLine) : collect(stream, child, encoding, maxMib);
-  const [stdout, stderr] = [gather(child.stdout), gather(child.stderr)];
+  const [stdout, stderr] = [keep ? sift(child.stdout, encoding, keep) : gather(child.stdout), gather(child.stderr)];
   const ending = await child.ended;
   if (ending.signal === 'SIGINT') noticeCtrlC();
   options.signal?.throwIfAborted();
@@ -160,6 +162,18 @@ function collect(stream: Readable | null, child: Child, encoding: BufferEncoding
       next: 'To see which, run this again with --verbose.',
     });
   };
+}
+
+function sift(stream: Readable | null, encoding: BufferEncoding, keep: (record: string) => boolean): () => string {
+  const kept: Buffer[] = [];
+  let rest = '';
+  stream?.setEncoding(encoding).on('data', (text: string) => {
+    const records = (rest + text).split('\0');
+    rest = records.pop() ?? '';
+    // As bytes, since a part of a string keeps the whole of it alive.
+    for (const record of records) if (keep(record)) kept.push(Buffer.from(`${record}\0`, encoding));
+  });
+  return () => Buffer.concat(kept).toString(encoding);
 }
 
 function followLines(stream: Readable | null, onLine: (line: string) => void): () => string {

@@ -88,7 +88,7 @@ export async function runCommand(sandbox: Sandbox, argv: Argv, options: EntryOpt
   const [began, before] = [Date.now(), outline()];
   const exitCode = await inSandbox(sandbox, { ...options, occasion: 'command' }, run).finally(drop);
   watchRunningAgent(sandbox);
-  if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) await warnOfSurprises(sandbox);
+  if (Date.now() - began > WORTH_A_LOOK_MS || outline() !== before) warnOfSurprises(sandbox);
   return exitCode;
 }
 
@@ -101,7 +101,7 @@ export async function runSession(sandbox: Sandbox, argv: Argv, options: EntryOpt
   );
   // An agent may be working on in tmux.
   if (argv === SHELL && options.tty) handOverToWatcher(sandbox);
-  await warnOfSurprises(sandbox);
+  warnOfSurprises(sandbox);
   return exitCode;
 }
 

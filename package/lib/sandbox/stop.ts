@@ -18,7 +18,7 @@ export function stop(sandbox: Sandbox): Promise<boolean> {
     for (const feature of FEATURES) await feature.stopped?.(sandbox);
     if (hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
     await syncQuietly(sandbox, { running: false });
-    await warnOfSurprises(sandbox);
+    warnOfSurprises(sandbox);
     if (container) return container.running;
     if (sandbox.isRemote) throw containerGone(sandbox);
     throw new SandboxError(

@@ -27,6 +27,6 @@ export async function syncOnRequest(sandbox: Sandbox, prefer: Side | undefined):
     if (result.needsContainer || !hasCode(error, 'NOT_RUNNING')) throw error;
   }
   for (const note of sideNotes(result)) context.reporter.warn(note);
-  await warnOfSurprises(sandbox);
+  warnOfSurprises(sandbox);
   return result;
 }

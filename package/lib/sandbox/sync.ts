@@ -75,7 +75,7 @@ export function syncProblem({ record, ref }: Sandbox, { status, reason }: SyncRe
 }
 
 /** What someone who uses git in the worktree on the host needs to know. */
-export async function warnOfSurprises({ paths, context, checkout, record }: Sandbox): Promise<void> {
+export function warnOfSurprises({ paths, context, checkout, record }: Sandbox): void {
   if (checkout.remote) return;
   const elsewhere = record.phase === 'ready' && existsSync(paths.git) && sandboxHold(checkout);
   if (elsewhere)
@@ -83,7 +83,7 @@ export async function warnOfSurprises({ paths, context, checkout, record }: Sand
       `Only ${record.branch} is synced, but ${elsewhere}. The host's git shows that work as uncommitted.`,
     );
   // No setting stops the host's git from obeying the config of a repository that the sandbox made in the worktree.
-  const nested = await findNestedRepositories(paths.worktree);
+  const nested = findNestedRepositories(paths.worktree);
   if (nested.length === 0) return;
   context.reporter.warn(
     `The worktree holds nested git repositories:\n${listed(nested)}\nOn the host, running git in one of them, or \`git add\` over it, can run commands that the sandbox chose.`,

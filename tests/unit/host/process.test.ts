@@ -72,3 +72,9 @@ test('a time limit holds although a child of the program keeps its output open',
   if (stdout) process.kill(Number(stdout));
   expect(timedOut).toBe(true);
 });
+
+test('keeps only the wanted records of a long listing', async () => {
+  const keep = (record) => record.endsWith('0000é');
+  const { stdout } = await attempt(['sh', '-c', "seq 30000 | sed 's/$/é/' | tr '\\n' '\\0'"], { keep });
+  expect(stdout).toBe('10000é\x0020000é\x0030000é\0');
+});

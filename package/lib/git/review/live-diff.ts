@@ -35,10 +35,8 @@ export function withLiveDiff<T>(
     async (gitDir) => {
       const git = gitAt(gitDir);
       const to = hasWorktree(checkout) ? await treeOfFiles(checkout, gitDir) : tip;
-      const [changed, nested] = await Promise.all([
-        findRisks(git, checkout, from, to, agentPaths),
-        findNestedRepositories(checkout.worktree),
-      ]);
+      const changed = await findRisks(git, checkout, from, to, agentPaths);
+      const nested = findNestedRepositories(checkout.worktree);
       const unlisted = nested.filter((folder) => !changed.some(({ path }) => path === folder));
       return use({
         risks: [...changed, ...unlisted.map((path) => ({ path, reason: NESTED_REPOSITORY }))],

@@ -19,6 +19,7 @@ interface Link {
 }
 
 export const NESTED_REPOSITORY = 'nested repository';
+const PART_OF_GIT = /\/(head|objects|refs|commondir)$/;
 const MAX_NAMES = 64;
 
 /** `agentPaths` are the places in a project from which agents take hooks and settings. */
@@ -65,7 +66,8 @@ async function hooksFolder({ commonDir, root }: Repository): Promise<string | un
 
 /** The tree's links, and its folders that git would take for bare repositories. */
 async function survey(git: Git, tree: string): Promise<{ links: Link[]; folders: string[] }> {
-  const entries = splitZ(await git.run(['ls-tree', '-r', '-t', '-z', '--full-tree', tree])).map((row) => {
+  const keep = (row: string) => row.startsWith(LINK_MODE) || PART_OF_GIT.test(folded(row.slice(row.indexOf('\t') + 1)));
+  const entries = splitZ(await git.run(['ls-tree', '-r', '-t', '-z', '--full-tree', tree], { keep })).map((row) => {
     const tab = row.indexOf('\t');
     const [mode, , id] = row.slice(0, tab).split(' ');
     return { mode, id, path: folded(row.slice(tab + 1)) };
