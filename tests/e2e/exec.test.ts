@@ -117,6 +117,12 @@ test('keeps all the input for a command whose container had to be started', asyn
   expect(await world.sh('a', 'cat', { input: 'whole' })).toBe('whole');
 });
 
+test.runIf(existsSync('/dev/full'))('says so when its output cannot be written', async () => {
+  const { exitCode, stderr } = await world.run(['sh', '-c', 'ai sandbox exec a echo lost >/dev/full']);
+  expect(stderr).toContain('no space left on device');
+  expect(exitCode).not.toBe(0);
+});
+
 test('ends when the reader of its stderr goes away', async () => {
   const script = `ai sandbox exec a sh -c 'yes >&2' 2>&1 >/dev/null | head -n 1`;
   expect(await world.must(['sh', '-c', script])).toBe('y');

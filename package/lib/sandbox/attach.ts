@@ -1,11 +1,12 @@
 import { Writable } from 'node:stream';
 import { TIMED_OUT } from '../host/duration.ts';
+import { hasCode } from '../host/errors.ts';
 import { READER_GONE } from '../host/exec.ts';
 import { Interruption } from '../host/interruption.ts';
 import { start, type Argv } from '../host/process.ts';
 import { keepingTerminalSane } from '../host/terminal.ts';
 import type { HeldExec } from '../providers/provider.ts';
-import { unlessEngineHangs } from './engine-watch.ts';
+import { noteUnderWay, unlessEngineHangs } from './engine-watch.ts';
 import {
   checkOwnEnding,
   CLIENT_FAILURE,
@@ -105,7 +106,9 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
   const { reporter } = sandbox.context;
   const timeout = timeoutMs === undefined ? undefined : AbortSignal.timeout(timeoutMs);
   const signal = timeout ? AbortSignal.any([sandbox.context.signal, timeout]) : sandbox.context.signal;
-  const stderr = new HeldBack();
+  const stderr = new HeldBack().once('mark', () => noteUnderWay(sandbox));
+  // In a terminal no mark comes, and unlike a session a command cannot be entered again.
+  if (tty && !session) noteUnderWay(sandbox);
   const directly = () =>
     held?.run({
       stdin: withoutInput ? undefined : new Promise((resolve) => stderr.once('mark', () => resolve(process.stdin))),
@@ -142,6 +145,7 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
       reporter.info('The time is up, so the command was ended.');
       return TIMED_OUT;
     }
+    if (hasCode(error, 'OUTPUT_FAILED')) await endCommand(sandbox, token, 'SIGTERM', root);
     if (!(error instanceof Interruption)) throw error;
     await endCommand(sandbox, token, error.signal, root);
     return error.exitCode;

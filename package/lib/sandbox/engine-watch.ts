@@ -13,6 +13,8 @@ const TRIES_UNDER_WAY = 3;
 interface Watch {
   hung: AbortSignal;
   users: number;
+  /** How many looks in a row may go unanswered. */
+  tries: number;
   end(): void;
 }
 
@@ -36,24 +38,33 @@ export async function unlessEngineHangs<T>(sandbox: Sandbox, work: (hung: AbortS
   }
 }
 
+/** For work that has shown by itself that the engine answers. */
+export function noteUnderWay({ record }: Sandbox): void {
+  const watch = watches.get(record.id);
+  if (watch) watch.tries = TRIES_UNDER_WAY;
+}
+
 function startWatch(sandbox: Sandbox): Watch {
   const [hung, ended] = [new AbortController(), new AbortController()];
-  const lookIn = (delay: number, tries: number) => setTimeout(() => void look(tries), delay);
-  const look = async (tries: number): Promise<void> => {
+  const lookIn = (delay: number, unanswered: number) => setTimeout(() => void look(unanswered), delay);
+  const look = async (unanswered: number): Promise<void> => {
     const failure = await sandbox.provider.list({ [LABEL.id]: sandbox.record.id }, ended.signal).then(
       () => undefined,
       (error: unknown) => error,
     );
     if (ended.signal.aborted) return;
-    if (!hasCode(failure, 'ENGINE_DOWN')) timer = lookIn(NEXT_LOOK_MS, TRIES_UNDER_WAY);
-    else if (tries > 1) timer = lookIn(0, tries - 1);
+    if (!hasCode(failure, 'ENGINE_DOWN')) {
+      watch.tries = TRIES_UNDER_WAY;
+      timer = lookIn(NEXT_LOOK_MS, 0);
+    } else if (unanswered + 1 < watch.tries) timer = lookIn(0, unanswered + 1);
     else hung.abort(failure);
   };
   // A remote provider's connection has time limits of its own.
-  let timer = sandbox.isRemote ? undefined : lookIn(FIRST_LOOK_MS, 1);
+  let timer = sandbox.isRemote ? undefined : lookIn(FIRST_LOOK_MS, 0);
   const end = () => {
     clearTimeout(timer);
     ended.abort();
   };
-  return { hung: hung.signal, users: 0, end };
+  const watch = { hung: hung.signal, users: 0, tries: 1, end };
+  return watch;
 }

@@ -38,6 +38,20 @@ test('files go back if the branch cannot move', async ({ world }) => {
   expect(existsSync(join(world.cwd, 'new'))).toBe(false);
 });
 
+test.for([
+  ['the branch cannot move', (world) => world.write('.git/refs/heads/x=y.lock', '')],
+  ['a filter fails', (world) => world.write('.git/info/attributes', 'new filter=broken\n')],
+])('an edit that git is told to overlook survives when %s', async ([, spoil], { world }) => {
+  const { git, run } = await landing(world);
+  await git('config', 'filter.broken.required', 'true');
+  await git('config', 'filter.broken.smudge', 'false');
+  await git('update-index', '--assume-unchanged', 'README.md');
+  world.write('README.md', 'my own\n');
+  spoil(world);
+  await expect(run()).rejects.toThrow('git merge failed');
+  expect([world.read('README.md'), await git('status', '--porcelain')]).toEqual(['my own\n', '']);
+});
+
 test('a git that a signal ends has not answered no', async ({ world }) => {
   world.write(join(world.bin, 'git'), '#!/bin/sh\nkill -s TERM $$\n', 0o755);
   vi.stubEnv('PATH', world.env.PATH);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { SandboxError } from '../../../package/lib/host/errors.ts';
-import { unlessEngineHangs } from '../../../package/lib/sandbox/engine-watch.ts';
+import { noteUnderWay, unlessEngineHangs } from '../../../package/lib/sandbox/engine-watch.ts';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -10,13 +10,15 @@ afterEach(() => void vi.useRealTimers());
 test.for([
   ['a first look with no answer ends the work', '-', true],
   ['work that is under way outlasts a busy spell', '+--+--', false],
+  ['so does work that has said that it began', '--', false, true],
   ['but not an engine that stays silent', '+---', true],
-] as const)('%s', async ([, answers, isEnded]) => {
+] as const)('%s', async ([, answers, isEnded, hasBegun]) => {
   const left = answers.split('');
   const list = async () => (left.shift() === '-' ? Promise.reject(new SandboxError('ENGINE_DOWN', 'Silent.')) : []);
   const sandbox = { record: { id: answers }, provider: { list } } as never;
   let ended = false;
   void unlessEngineHangs(sandbox, (hung) => once(hung, 'abort')).then(() => (ended = true));
+  if (hasBegun) noteUnderWay(sandbox);
   await vi.advanceTimersByTimeAsync(10 * 60_000);
   expect({ ended, left }).toEqual({ ended: isEnded, left: [] });
 });

@@ -149,8 +149,7 @@ export async function land(
     },
   );
   if (landed.exitCode !== 0) {
-    if ((await git.ask(['rev-parse', 'HEAD'])) === onto) await putBack(git, folder, onto, commit);
-    else await git.attempt(['read-tree', '-m', '-u', commit, onto]);
+    await putBack(git, folder, { onto, commit }, landed);
     throw programFailed('git merge', landed);
   }
   return skipped.map(

@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { addAbortSignal, Writable } from 'node:stream';
-import { SandboxError } from '../../host/errors.ts';
+import { hasCode, SandboxError } from '../../host/errors.ts';
 import { READER_GONE } from '../../host/exec.ts';
 import { INSIDE } from '../../host/paths.ts';
 import type { ExecRequest, ExecStreams, HeldExec } from '../provider.ts';
@@ -37,7 +37,12 @@ export async function holdExec(
       const ending = await relay.run(streams);
       streams.signal.throwIfAborted();
       if (ending === 'refused') return undefined;
-      if (ending === 'reader-gone') return READER_GONE;
+      if (hasCode(ending, 'EPIPE', 'ECONNRESET')) return READER_GONE;
+      if (ending !== 'closed')
+        throw new SandboxError('OUTPUT_FAILED', `Cannot write the command's output: ${ending.message}`, {
+          next: 'Send it somewhere else, and run the command again.',
+          cause: ending,
+        });
       const state = await ask<{ ExitCode?: number | null }>(socket, { path: `/exec/${made.Id}/json`, signal });
       if (typeof state?.ExitCode === 'number') return state.ExitCode;
       throw new SandboxError('CONNECTION_LOST', 'The connection to Docker was lost while the command ran.', {
@@ -47,8 +52,8 @@ export async function holdExec(
   };
 }
 
-/** After `refused` the gate has stayed shut. */
-type Ending = 'refused' | 'reader-gone' | 'closed';
+/** After `refused` the gate has stayed shut. An error is that of a write to our own output. */
+type Ending = 'refused' | 'closed' | Error;
 
 /** The streams of one exec. */
 class Relay {
@@ -81,7 +86,7 @@ class Relay {
   }
 
   close(ending: Ending): void {
-    this.#ending = ending;
+    if (!this.#socket.destroyed) this.#ending = ending;
     this.#socket.destroy();
   }
 
@@ -106,7 +111,7 @@ class Relay {
     let [isPaused, unwritten] = [false, 0];
     const written = (error?: Error | null) => {
       unwritten -= 1;
-      if (error) this.close('reader-gone');
+      if (error) this.close(error);
       else if (isPaused && unwritten === 0) this.#socket.resume();
     };
     const split = frameReader((stream, data) => {

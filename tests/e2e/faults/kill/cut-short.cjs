@@ -70,7 +70,8 @@ childProcess.spawn = (file, args, options) => {
     args.includes('--local') && '--local',
   ];
   const name = call.filter(Boolean).join(' ');
-  const kill = `kill -s ${signal?.slice('SIG'.length)} -- -${process.pid}`;
+  // It logs itself, since its signal may come before we have.
+  const kill = `echo "{\\"pid\\":$$}" >>'${log}'; kill -s ${signal?.slice('SIG'.length)} -- -${process.pid}`;
   const [isBefore, isAfter] = [isChosen(`before ${name}`), isChosen(`after ${name}`)];
   // The shell stands in for the program, so it gets the signal if the program would.
   const script = isBefore ? `${kill}; exec "$@"` : `"$@"; code=$?; ${kill}; exit $code`;
