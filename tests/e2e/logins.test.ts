@@ -4,6 +4,7 @@ import { beforeAll, beforeEach, describe, expect, test } from 'vitest';
 import { startMockModel } from '../support/mock-model.ts';
 import { enter } from '../support/terminal.ts';
 import { HOUR, LOGIN_FILES, refreshTokenIn, startTokenServer, type Tokens } from '../support/token-server.ts';
+import { waitForWatchers } from '../support/watchers.ts';
 import { sharedWorld } from '../support/world.ts';
 
 const AGENTS = [
@@ -75,6 +76,8 @@ test("tmux's status line shows the time left", async () => {
   await expect.poll(terminal.text).toMatch(/Claude Code 3h\d\dm \| Codex [78]h/);
   terminal.type('exit\r');
   await terminal.exitCode;
+  // The next tests' agents would keep it alive, and it would renew logins before their commands do.
+  await waitForWatchers(world.stateRoot);
 });
 
 describe.for(AGENTS)('$name', ({ id, name, program, ask, key }) => {

@@ -131,7 +131,10 @@ async function runAttached(sandbox: Sandbox, launch: Launch, options: AttachOpti
     const exitCode = (await directly()) ?? (await throughClient());
     const said = stderr.insteadOfMark;
     // Output can overtake the mark: a client whose reader has gone, or whose connection has, may have started it.
-    if (exitCode !== 0 && exitCode !== READER_GONE && said !== undefined && !tty) throw refused(sandbox, said);
+    if (exitCode !== 0 && exitCode !== READER_GONE && said !== undefined && !tty) {
+      await checkOwnEnding(sandbox, token, exitCode, said, root);
+      throw refused(sandbox, said);
+    }
     // In a terminal the command's stderr comes on stdout, so whatever is here came from the engine's client.
     if (exitCode !== 0 && said) throw Date.now() - began < REFUSAL_MS ? refused(sandbox, said) : connectionLost(said);
     await checkOwnEnding(sandbox, token, exitCode, '', root);
