@@ -32,6 +32,7 @@ const NATIVE_LOADER = '@lydell/node-pty/requireBinary.js';
 
 const POLL_MS = 10;
 const SLOWEST_POLL_MS = 200;
+const RESIZE_AGAIN_MS = 500;
 
 /** It is optional, and has no build for some systems. */
 export async function loadPty(): Promise<PtyLibrary | undefined> {
@@ -84,6 +85,8 @@ export async function startFiltered(
   const onResize = () => {
     native.resize(master, ...terminalSize());
     child.kill('SIGWINCH');
+    // Our terminal's own signal had it send the old size, and of two that come together Podman can take the first.
+    setTimeout(() => child.kill('SIGWINCH'), RESIZE_AGAIN_MS).unref();
   };
   process.stdout.on('resize', onResize);
 
