@@ -2,7 +2,8 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { SandboxConfig } from '../config/settings.ts';
 import type { Rescue } from '../git/rescue.ts';
-import { readText, writeJson } from '../host/files.ts';
+import { writeJson } from '../host/files.ts';
+import { readStateIfWhole } from '../host/state-file.ts';
 import type { Sandbox } from './sandbox.ts';
 import type { Stored } from './services/store.ts';
 
@@ -30,15 +31,9 @@ export const notePath = ({ paths }: Sandbox, kind: keyof Notes): string => join(
 export const writeNote = <Kind extends keyof Notes>(sandbox: Sandbox, kind: Kind, note: Note<Kind>): void =>
   writeJson(notePath(sandbox, kind), note);
 
-export function readNote<Kind extends keyof Notes>(sandbox: Sandbox, kind: Kind): Note<Kind> | undefined {
-  try {
-    return JSON.parse(readText(notePath(sandbox, kind)) ?? '') as Note<Kind>;
-  } catch (error) {
-    // Without its note a removal keeps the branch, and a replacement is made again.
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
-}
+/** Without its note a removal keeps the branch, and a replacement is made again. */
+export const readNote = <Kind extends keyof Notes>(sandbox: Sandbox, kind: Kind): Note<Kind> | undefined =>
+  readStateIfWhole<Note<Kind>>(notePath(sandbox, kind));
 
 export const dropNote = (sandbox: Sandbox, kind: keyof Notes): void => rmSync(notePath(sandbox, kind), { force: true });
 
