@@ -11,7 +11,8 @@ import { extraCertificates } from '../../package/lib/image/certificates.ts';
 import { customRecipe } from '../../package/lib/image/custom.ts';
 import { enginesWarnings } from '../../package/lib/image/engines-node.ts';
 import { readNpmSettings } from '../../package/lib/image/npm-settings.ts';
-import { plainRecipe, readSavedRecipe } from '../../package/lib/image/saved-recipe.ts';
+import { plainRecipe } from '../../package/lib/host/text-file.ts';
+import { readSavedRecipe } from '../../package/lib/image/saved-recipe.ts';
 import { translate } from '../../package/lib/providers/modal/recipe.ts';
 import { basesOf } from '../../package/lib/providers/vm/bases.ts';
 import { withContextThere } from '../../package/lib/providers/vm/context.ts';
@@ -105,4 +106,11 @@ describe.for(Object.keys(FORMS))('saved as %s', (form) => {
 
 test('a byte order mark does not hide the start of the alias block', () => {
   expect(updateAliasFile(hostWith({ '.agent-infra/aliases/sandbox.sh': `\ufeff${BLOCK}` })).text).toBe(BLOCK);
+});
+
+test("a task's branch in a legacy encoding is refused, and accents elsewhere in the file are not", () => {
+  const taskIn = (text: string) =>
+    resolveTask(hostWith({ [`.agents/workspace/active/${TASK}/task.md`]: Buffer.from(text, 'latin1') }).home, TASK);
+  expect(() => taskIn('branch: fix-é\n')).toThrow('its branch is not UTF-8');
+  expect(taskIn('branch: fix\n\n# Café\n')).toEqual({ task: TASK, branch: 'fix' });
 });

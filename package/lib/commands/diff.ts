@@ -2,13 +2,12 @@ import { shortRef } from '../git/ref-names.ts';
 import type { LiveDiff } from '../git/review/live-diff.ts';
 import { page } from '../host/pager.ts';
 import { style } from '../host/style.ts';
+import { MAX_JSON_CHARACTERS } from '../host/tail.ts';
 import { printable, printableLines } from '../host/text.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { describeRisks, pagerOf, withDiff } from '../sandbox/review/diff.ts';
 import type { Command } from './command.ts';
 
-/** JSON is one value, so it holds only the start of a long patch. */
-const MAX_JSON_CHARACTERS = 8 * 1024 * 1024;
 const COLOURS: Record<string, (text: string) => string> = {
   '+': style.green,
   '-': style.red,

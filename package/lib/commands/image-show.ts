@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import { printableLines } from '../host/text.ts';
-import { plainRecipe } from '../image/saved-recipe.ts';
+import { plainRecipe } from '../host/text-file.ts';
 import { showRecipe } from '../sandbox/recipes.ts';
 import type { Command } from './command.ts';
 

@@ -1,11 +1,8 @@
-import { Tail } from '../host/tail.ts';
+import { MAX_JSON_CHARACTERS, Tail } from '../host/tail.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { followRun, outputCopier, requireRun, type Sink } from '../sandbox/runs/follow.ts';
 import { statusOf } from '../sandbox/runs/status.ts';
 import type { Command } from './command.ts';
-
-/** JSON is one value, so it holds only the end of a long log. */
-const MAX_JSON_CHARACTERS = 8 * 1024 * 1024;
 
 const newTail = () => new Tail<string>(MAX_JSON_CHARACTERS, ({ length }) => length);
 const textOf = ({ pieces }: Tail<string>) => pieces.join('').slice(-MAX_JSON_CHARACTERS);

@@ -1,12 +1,9 @@
 import { usageError } from '../host/errors.ts';
-import { Tail } from '../host/tail.ts';
+import { MAX_JSON_CHARACTERS, Tail } from '../host/tail.ts';
 import { printable } from '../host/text.ts';
 import { findSandbox } from '../sandbox/lookup.ts';
 import { readServiceLogs } from '../sandbox/services/logs.ts';
 import type { Command } from './command.ts';
-
-/** JSON is one value, and a progress bar makes any number of lines out of one. */
-const MAX_JSON_CHARACTERS = 8 * 1024 * 1024;
 
 export const run: Command = async (input, context) => {
   const [ref, name] = input.args;

@@ -1,6 +1,6 @@
 import { SandboxError } from '../host/errors.ts';
 import { HostileFolder } from '../host/hostile.ts';
-import { decodeLoosely } from '../host/text-file.ts';
+import { decodeLoosely, invalidConfig } from '../host/text-file.ts';
 
 // agent-infra's task files. Sandboxes can edit them, so they are read as data from a hostile folder.
 
@@ -31,6 +31,12 @@ export function resolveTask(repoRoot: string, ref: string): { task: string; bran
     (found) => found !== undefined,
   );
   const branch = text && branchIn(text);
+  if (branch?.includes('\ufffd'))
+    throw invalidConfig(
+      `The task.md of ${task}`,
+      'its branch is not UTF-8 or UTF-16 text.',
+      'Save it as UTF-8, then try again.',
+    );
   if (branch) return { task, branch };
   throw new SandboxError(
     'UNKNOWN_TASK',

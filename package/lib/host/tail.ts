@@ -1,3 +1,6 @@
+/** JSON is one value, so it holds only so much of a log or a patch. */
+export const MAX_JSON_CHARACTERS = 8 * 1024 * 1024;
+
 /** The end of a log that comes in pieces: the fewest of them that make up `limit` characters. */
 export class Tail<Piece> {
   readonly #limit: number;

@@ -42,6 +42,9 @@ export const decodeLoosely = (bytes: Buffer): string => new TextDecoder(encoding
 
 export const withLineFeeds = (text: string): string => text.replace(/\r\n?/g, '\n');
 
+/** As a Dockerfile is checked and built: a shell would take the carriage returns of a here-document for text. */
+export const plainRecipe = (recipe: string): string => withLineFeeds(recipe.replace(/^\ufeff/, ''));
+
 /** A settings file of another program's. Like that program, we carry on without one that cannot be read. */
 export function readIfPossible(path: string): string {
   try {

@@ -2,7 +2,7 @@ import { DockerfileParser, From, type Instruction } from 'dockerfile-ast';
 import { SandboxError } from '../host/errors.ts';
 import { didYouMean, printable } from '../host/text.ts';
 import { checkImageReference } from './reference.ts';
-import { plainRecipe } from './saved-recipe.ts';
+import { plainRecipe } from '../host/text-file.ts';
 
 const STEPS = ['RUN', 'ENV', 'WORKDIR', 'USER'];
 const RULE = 'A recipe takes one FROM, then only RUN, ENV, WORKDIR and USER.';

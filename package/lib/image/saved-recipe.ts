@@ -3,7 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { lstat, writeAtomic } from '../host/files.ts';
 import type { Host } from '../host/paths.ts';
-import { decodeText, encodingOf, readSmallFile, withLineFeeds } from '../host/text-file.ts';
+import { decodeText, encodingOf, readSmallFile } from '../host/text-file.ts';
 
 // The user's own recipe, for all of their projects.
 
@@ -26,6 +26,3 @@ export function forgetRecipe(host: Host): boolean {
   rmSync(savedRecipePath(host), { force: true });
   return existed;
 }
-
-/** As it is checked and built: a shell would take the carriage returns of a here-document for text. */
-export const plainRecipe = (recipe: string): string => withLineFeeds(recipe.replace(/^\ufeff/, ''));
