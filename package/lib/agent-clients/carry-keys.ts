@@ -34,15 +34,18 @@ export function carryKeys(
   );
   const target = parse(settings, home.readText(to) ?? '', "The sandbox's file");
   const before = format.stringify(target);
+  const removed: KeyPath[] = [];
   for (const name of new Set([...wanted.keys(), ...Object.keys(digests)])) {
     const path = JSON.parse(name) as KeyPath;
     const [value, current] = [wanted.get(name), valueAt(target, path)];
     if (digestOf(current) !== digests[name] && digestOf(current) !== digestOf(value)) continue;
     setAt(target, path, value);
+    if (value === undefined) removed.push(path);
     const digest = digestOf(value);
     if (digest) digests[name] = digest;
     else delete digests[name];
   }
+  dropEmptyTables(target, removed);
   const after = format.stringify(target);
   if (after !== before) home.write(to, after);
 }
@@ -111,10 +114,17 @@ function setAt(table: Table, [key = '', ...rest]: KeyPath, value: unknown): void
   }
   if (value !== undefined && !Object.hasOwn(table, key)) table[key] = {};
   const inner = table[key];
-  if (!isTable(inner)) return;
-  setAt(inner, rest, value);
-  // An agent may refuse a provider's table with nothing in it.
-  if (value === undefined && Object.keys(inner).length === 0) delete table[key];
+  if (isTable(inner)) setAt(inner, rest, value);
+}
+
+/** Those on the way to the `removed` keys: an agent may refuse a provider's table with nothing in it. */
+function dropEmptyTables(root: Table, removed: KeyPath[]): void {
+  const above = removed.flatMap((path) => path.slice(1).map((_, at) => path.slice(0, at + 1)));
+  const distinct = [...new Map(above.map((path) => [JSON.stringify(path), path])).values()];
+  for (const path of distinct.toSorted((a, b) => b.length - a.length)) {
+    const table = valueAt(root, path);
+    if (isTable(table) && Object.keys(table).length === 0) setAt(root, path, undefined);
+  }
 }
 
 const digestOf = (value: unknown): string | undefined =>

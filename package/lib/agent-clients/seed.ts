@@ -6,7 +6,7 @@ import { sha256 } from '../host/text.ts';
 import type { HookResult } from './adapter.ts';
 
 /** A parser takes memory for each value, and each but the first brings one of these marks. */
-const VALUE_MARK = /[,.=[{]/g;
+const VALUE_MARKS = ',.=[{';
 const MAX_MARKS = 100_000;
 export const MAX_SETTINGS_MIB = 8;
 const MAX_DEPTH = 32;
@@ -55,12 +55,28 @@ export const JSONC_FORMAT: SettingsFormat = {
 export function parseSettings(format: SettingsFormat, text: string): Table {
   if (text.length > MAX_SETTINGS_MIB * 2 ** 20)
     throw new SandboxError('TOO_LARGE', `is larger than the limit of ${MAX_SETTINGS_MIB} MiB.`);
-  if (text.length > MAX_MARKS && text.split(VALUE_MARK, MAX_MARKS + 1).length > MAX_MARKS)
+  if (text.length > MAX_MARKS && countMarks(text, format) > MAX_MARKS)
     throw new SandboxError('TOO_LARGE', `holds more than the limit of ${MAX_MARKS} values.`);
-  const settings = text.trim() ? asTable(format.parse(text)) : {};
-  if (isDeeperThan(MAX_DEPTH, settings))
-    throw new SandboxError('TOO_LARGE', `is nested deeper than the limit of ${MAX_DEPTH} levels.`);
-  return settings;
+  try {
+    const settings = text.trim() ? asTable(format.parse(text)) : {};
+    if (!isDeeperThan(MAX_DEPTH, settings)) return settings;
+  } catch (error) {
+    // The parser ran out of stack.
+    if (!(error instanceof RangeError)) throw error;
+  }
+  throw new SandboxError('TOO_LARGE', `is nested deeper than the limit of ${MAX_DEPTH} levels.`);
+}
+
+/** Claude Code's state holds prompts and pasted code. Only in plain JSON is it this easy to tell what is a string. */
+function countMarks(text: string, format: SettingsFormat): number {
+  let [count, inString] = [0, false];
+  for (let at = 0; at < text.length; at++) {
+    const character = text.charAt(at);
+    if (character === '"' && format === JSON_FORMAT) inString = !inString;
+    else if (inString) at += Number(character === '\\');
+    else count += Number(VALUE_MARKS.includes(character));
+  }
+  return count;
 }
 
 const isDeeperThan = (levels: number, value: unknown): boolean =>

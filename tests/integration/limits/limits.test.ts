@@ -82,12 +82,25 @@ const REFUSED: [what: string, reader: string, files: () => Files, message: strin
   ['an alias file of 1 GiB', 'aliases', () => ({ 'aliases/sandbox.sh': 1024 * MIB }), 'limit of 1 MiB'],
   ["the host's settings of 1 GiB", 'settings', () => ({ '.codex/config.toml': 1024 * MIB }), 'limit of 8 MiB'],
   ['settings of empty objects', 'settings', () => inside(`{"a":[${filled('{},', 7 * MIB)}]}`), 'of 100000 values'],
+  ['settings of open brackets', 'settings', () => inside('['.repeat(90_000)), 'deeper than the limit of 32 levels'],
   ['settings of junk', 'settings', () => inside(filled('x ', 7 * MIB)), "The sandbox's file is malformed"],
   [
     'deep settings',
     'settings',
-    () => ({ '.codex/config.toml': `${'a.'.repeat(50_000)}a = 1` }),
+    () => ({ '.codex/config.toml': `${'a.'.repeat(30_000)}a = 1` }),
     'deeper than the limit of 32 levels',
+  ],
+  [
+    'settings of endless TOML tables',
+    'settings',
+    () => ({ '.codex/config.toml': `${'a.'.repeat(99_000)}a = 1` }),
+    'limit of 30000 dots',
+  ],
+  [
+    'a pyproject.toml of endless tables',
+    'init',
+    () => ({ 'pyproject.toml': `${filled('a.')}a = 1` }),
+    'pyproject.toml: the file holds more than the limit of 30000 dots',
   ],
 ];
 

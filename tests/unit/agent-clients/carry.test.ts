@@ -100,3 +100,25 @@ test('a link in a folder that the sandbox can write brings nothing in', ({ world
   expect(carry()).toEqual([expect.stringContaining('which others can change')]);
   expect(existsSync(join(world.home, 'inside/skills'))).toBe(false);
 });
+
+test('pasted code in a string is not counted as values', ({ world }) => {
+  const carry = carrier(world);
+  world.write('host/settings.json', JSON.stringify({ history: 'a.b("c", [{}]);\\'.repeat(50_000), model: 'm' }));
+  expect(carry()).toEqual([]);
+  expect(JSON.parse(world.read('inside/settings.json'))).toEqual({ model: 'm' });
+});
+
+test('a table goes with its last carried key, unless it has one that was set inside', ({ world }) => {
+  const carry = carrier(world);
+  const inside = () => JSON.parse(world.read('inside/settings.json'));
+  world.write('host/settings.json', JSON.stringify({ providers: { a: { url: 'u' }, b: { url: 'u' } } }));
+  carry();
+  world.write('inside/settings.json', JSON.stringify({ providers: { a: { url: 'u' }, b: { url: 'u', own: 1 } } }));
+  world.write('host/settings.json', JSON.stringify({ providers: { c: { url: 'u' } } }));
+  carry();
+  expect(inside()).toEqual({ providers: { b: { own: 1 }, c: { url: 'u' } } });
+  world.write('inside/settings.json', JSON.stringify({ providers: { c: { url: 'u' } } }));
+  world.write('host/settings.json', '{}');
+  carry();
+  expect(inside()).toEqual({});
+});

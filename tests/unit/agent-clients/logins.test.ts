@@ -78,3 +78,14 @@ test('a lent login has no other secret of the file', () => {
     tokens: { access_token: 'a', refresh_token: '' },
   });
 });
+
+test("Claude Code's account is found in a state file that is too large to carry", ({ world }) => {
+  world.write(
+    '.claude.json',
+    JSON.stringify({
+      history: 'a'.repeat(9 * 2 ** 20),
+      oauthAccount: { accountUuid: 'tess', organizationUuid: 'org' },
+    }),
+  );
+  expect(claudeLogin.issuer.hostAccount({ env: {}, home: world.home })).toBe('tess org');
+});

@@ -1,11 +1,11 @@
 import { basename, isAbsolute, join } from 'node:path';
 import { SandboxError } from '../../host/errors.ts';
 import type { Host } from '../../host/paths.ts';
+import { readIfPossible } from '../../host/text-file.ts';
 import { sha256 } from '../../host/text.ts';
-import { hostSettings } from '../logins/host-settings.ts';
 import { pick, timeOf, type AgentLogin, type LoginStore } from '../logins/login.ts';
 import { fileStore, keychainStore } from '../logins/stores.ts';
-import { JSON_FORMAT, type Table } from '../seed.ts';
+import type { Table } from '../seed.ts';
 import { tableOf, textOf } from '../values.ts';
 
 const FILE = '.credentials.json';
@@ -30,6 +30,15 @@ function store(host: Host): LoginStore {
   if (named || platform !== 'darwin') return file;
   const suffix = env.CLAUDE_CONFIG_DIR ? `-${sha256(env.CLAUDE_CONFIG_DIR.normalize()).slice(0, 8)}` : '';
   return keychainStore(`Claude Code-credentials${suffix}`, env.USER || basename(home), file);
+}
+
+/** Past the limits of carried settings too: without its account, a renewed login would not come back to the host. */
+function readState(path: string): Table {
+  try {
+    return tableOf(JSON.parse(readIfPossible(path)));
+  } catch {
+    return {};
+  }
 }
 
 /** One person has a login for each organisation that they are in. */
@@ -61,7 +70,7 @@ export const claudeLogin = {
     url: ({ env }) => env.AI_SANDBOX_CLAUDE_TOKEN_URL || 'https://platform.claude.com/v1/oauth/token',
     clientId: '9d1c250a-e61b-44d9-88ed-5944d1962f5e',
     hostAccount({ env, home }) {
-      const state = hostSettings(join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'), JSON_FORMAT);
+      const state = readState(join(env.CLAUDE_CONFIG_DIR || home, '.claude.json'));
       const { accountUuid, organizationUuid } = tableOf(state.oauthAccount);
       return accountName(accountUuid, organizationUuid);
     },

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { parse, stringify } from 'smol-toml';
+import { stringify } from 'smol-toml';
+import { parseToml } from '../../host/toml.ts';
 import { INSIDE, type Host } from '../../host/paths.ts';
 import { checkAccess, type ModelAccess } from '../access.ts';
 import type { AgentAdapter, HookContexts, HookResult } from '../adapter.ts';
@@ -36,7 +37,7 @@ const API: ModelApi = {
 
 /** Keeps 1 and 1.0 apart, as Codex does. */
 const TOML_FORMAT: SettingsFormat = {
-  parse: (text) => parse(text, { integersAsBigInt: true }),
+  parse: (text) => parseToml(text, { integersAsBigInt: true }),
   stringify: (settings) => stringify(settings, { numbersAsFloat: true }),
 };
 

@@ -1,5 +1,7 @@
 import { join, posix } from 'node:path';
-import { parse, TomlError } from 'smol-toml';
+import { TomlError } from 'smol-toml';
+import { hasCode, messageOf } from '../../host/errors.ts';
+import { parseToml } from '../../host/toml.ts';
 import { shellWord, shellWords } from '../../host/text.ts';
 import { invalidConfig } from '../errors.ts';
 import { type Finding, type Project, readProjectFile, valueAt } from './survey.ts';
@@ -37,11 +39,12 @@ export function findPython(project: Project): Finding | undefined {
 function readPyproject(project: Project): object | undefined {
   const text = readProjectFile(project, 'pyproject.toml');
   try {
-    return text === undefined ? undefined : parse(text);
+    return text === undefined ? undefined : parseToml(text);
   } catch (error) {
+    const path = join(project.root, 'pyproject.toml');
+    if (hasCode(error, 'TOO_LARGE')) throw invalidConfig(path, `the file ${messageOf(error)}`);
     if (!(error instanceof TomlError)) throw error;
-    const place = `${join(project.root, 'pyproject.toml')}:${error.line}:${error.column}`;
-    throw invalidConfig(place, 'this is not valid TOML.');
+    throw invalidConfig(`${path}:${error.line}:${error.column}`, 'this is not valid TOML.');
   }
 }
 
