@@ -36,7 +36,9 @@ export function resolveEnv(
 
 function maskSecrets(name: string, value: string): void {
   const secrets = isSecretName(name) ? [value] : [];
-  const [, afterUser = ''] = /:\/\/[^/@:]*:(.*)/s.exec(value) ?? [];
-  if (/^.*@/.test(afterUser)) secrets.push(...credentialSpellings(value));
+  for (const url of new Set([value, ...value.split(/\s+/)])) {
+    const [, afterUser = ''] = /:\/\/[^/@:]*:(.*)/s.exec(url) ?? [];
+    if (/^.*@/.test(afterUser)) secrets.push(...credentialSpellings(url));
+  }
   for (const secret of secrets) if (secret.length >= MIN_SECRET_LENGTH) registerSecret(secret);
 }

@@ -16,3 +16,8 @@ test('masks the values that look secret', () => {
   resolveEnv(entries, { NPM_TOKEN: 'made-up-token' });
   expect(redact('made-up-token db-password test production')).toBe('[REDACTED] [REDACTED] test production');
 });
+
+test('masks the password of each URL in a value', () => {
+  resolveEnv(['URLS=http://a:80/\npostgres://u:second-password@h redis://u:third-password@h'], {});
+  expect(redact('second-password third-password')).toBe('[REDACTED] [REDACTED]');
+});
