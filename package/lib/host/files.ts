@@ -27,6 +27,18 @@ export const lstat = (path: string): fs.Stats | undefined => unlessMissing(() =>
 
 export const realPath = (path: string): string | undefined => unlessMissing(() => fs.realpathSync.native(path));
 
+/** False for a file or folder that is shut to this user, as a container leaves the data that it wrote through a bind. */
+export function mayOpen(path: string): boolean {
+  try {
+    if (fs.statSync(path).isDirectory()) fs.opendirSync(path).closeSync();
+    else fs.closeSync(fs.openSync(path, 'r'));
+    return true;
+  } catch (error) {
+    if (hasCode(error, 'EACCES', 'EPERM')) return false;
+    throw error;
+  }
+}
+
 /** Makes a folder and its parents, for this user alone. */
 export function makeFolder(path: string): string {
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createTarPacker, type TarHeader } from 'modern-tar';
 import { SandboxError } from '../host/errors.ts';
-import { lstat, realPath } from '../host/files.ts';
+import { lstat, mayOpen, realPath } from '../host/files.ts';
 import { printable } from '../host/text.ts';
 import type { ServiceFile } from './service.ts';
 
@@ -24,6 +24,7 @@ export const packFiles = (files: readonly ServiceFile[]): Readable =>
 export function packFolder(folder: string): Readable {
   function* below(path: string, inArchive: string, stats: fs.Stats): Generator<Entry> {
     const header = { name: inArchive, mode: readable(stats), uid: stats.uid, gid: stats.gid, mtime: stats.mtime };
+    if ((stats.isFile() || stats.isDirectory()) && !mayOpen(path)) throw shut(path);
     if (stats.isFile()) yield { ...header, source: path };
     if (stats.isSymbolicLink()) yield { ...header, type: 'symlink', linkname: fs.readlinkSync(path) };
     if (!stats.isDirectory()) return;
@@ -34,6 +35,11 @@ export function packFolder(folder: string): Readable {
   }
   return packEntries([...below(folder, '.', unchanged(folder, 'folder'))]);
 }
+
+const shut = (path: string) =>
+  new SandboxError('SERVICE_FILE_SHUT', `A service is to get a copy of ${printable(path)}, which you may not read.`, {
+    next: 'If that is data which a container wrote, give the service a named volume in place of the bind.',
+  });
 
 const readable = ({ mode }: fs.Stats): number => (mode & 0o777) | 0o444 | (mode & 0o100 ? 0o111 : 0);
 

@@ -1,8 +1,10 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { packFolder } from '../../../package/lib/services/archive.ts';
+import { readServices } from '../../../package/lib/services/declared.ts';
 import { test, type World } from '../../support/world.ts';
-import { type Files, read, refusal, rootOf } from './declared-fixture.ts';
+import { type Files, read, refusal, rootOf, whileShut } from './declared-fixture.ts';
 
 /** A file whose one service, db, has this line, with `rest` at the top level. */
 const withLine = (line: string, rest = '') => `services:\n  db:\n    image: postgres\n    ${line}\n${rest}\n`;
@@ -179,6 +181,45 @@ describe('variables', () => {
     ['X=${A}\\n', 'a\\n'],
   ] as const)('the line %s gives %j', async ([line, expected], { world }) => {
     expect((await readDb(world, 'environment: [X]', { '.env': `A=a\n${line}` }))?.env.X).toBe(expected);
+  });
+
+  test('a service that is left out may extend another file', async ({ world }) => {
+    const file = (profiles: string) => ({
+      'compose.yaml': withLine(
+        'init: true',
+        `  app: {profiles: ${profiles}, extends: {file: common.yml, service: base}}`,
+      ),
+    });
+    expect((await read(world, file('[app]'))).services).toMatchObject([{ name: 'db' }]);
+    expect(await refusal(read(world, file('[]')))).toContain('other Compose files are not read');
+  });
+
+  test('a long range is refused only if each port needs a listener', async ({ world }) => {
+    const db = await readDb(world, 'ports: ["8000-9000:80", "10000-20000:10000-20000/udp"]');
+    expect(db.ports).toEqual([{ published: 8000, target: 80 }]);
+    expect(await refusal(readDb(world, 'ports: ["1-101:1-101"]'))).toContain('more than 100 ports');
+  });
+
+  test('a raw env_file may have any line endings', async ({ world }) => {
+    const db = await readDb(world, 'env_file: [{path: raw, format: raw}]', { raw: 'A=1\rB=2\r\nC=3\n' });
+    expect(db.env).toEqual({ A: '1', B: '2', C: '3' });
+  });
+
+  test('data that a container wrote through a bind, and shut, is not copied', async ({ world }) => {
+    const files = { 'compose.yaml': withLine('volumes: ["./data/pg:/data"]'), 'data/pg/PG_VERSION': '16' };
+    await read(world, files);
+    const data = join(rootOf(world), 'data');
+    await whileShut(join(data, 'pg'), async () => {
+      const { services, warnings } = await readServices({
+        root: rootOf(world),
+        compose: 'compose.yaml',
+        services: {},
+        variables: {},
+      });
+      expect(services[0].volumes).toEqual([{ name: expect.any(String), target: '/data', readOnly: false }]);
+      expect(warnings).toEqual([expect.stringContaining('a folder that you may not read')]);
+      expect(() => packFolder(data)).toThrow(`${data}/pg, which you may not read`);
+    });
   });
 
   test('a raw env_file is not interpreted, and a folder named .env is not read', async ({ world }) => {

@@ -1,5 +1,6 @@
-import { realpathSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, realpathSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
 import { SandboxError } from '../../../package/lib/host/errors.ts';
 import { type Declarations, readServices } from '../../../package/lib/services/declared.ts';
 import type { World } from '../../support/world.ts';
@@ -21,4 +22,23 @@ export async function refusal(reading: Promise<unknown>): Promise<string> {
   const outcome = await reading.catch((error: unknown) => error);
   if (outcome instanceof SandboxError && outcome.next) return outcome.message;
   throw new Error('Expected a refusal with a next step.', { cause: outcome });
+}
+
+const NOBODY = 65_534;
+
+/** Root may read anything, so as root `work` runs as another user, who may pass through the folders above. */
+export async function whileShut(folder: string, work: () => Promise<void>): Promise<void> {
+  const isRoot = process.geteuid() === 0;
+  if (isRoot) {
+    for (let above = dirname(folder); above !== '/'; above = dirname(above))
+      if (above.startsWith(realpathSync(tmpdir()))) chmodSync(above, statSync(above).mode | 0o011);
+  }
+  chmodSync(folder, 0);
+  if (isRoot) process.seteuid(NOBODY);
+  try {
+    await work();
+  } finally {
+    if (isRoot) process.seteuid(0);
+    chmodSync(folder, 0o700);
+  }
 }

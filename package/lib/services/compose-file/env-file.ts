@@ -41,7 +41,7 @@ export function parseEnvFile(
 /** `format: raw`, in which quotes and `$` mean nothing. */
 export function parseRawEnvFile(text: string, outer: Lookup): Map<string, string> {
   const values = new Map<string, string>();
-  for (const line of text.split(/\r?\n/).filter((each) => !NOTHING.test(each))) {
+  for (const line of text.split(/\r\n?|\n/).filter((each) => !NOTHING.test(each))) {
     const [name = '', value = outer(name)] = line.trimStart().split(/=(.*)/s);
     if (value !== undefined) values.set(name, value);
   }

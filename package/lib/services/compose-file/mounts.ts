@@ -1,4 +1,5 @@
 import { posix, relative } from 'node:path';
+import { mayOpen } from '../../host/files.ts';
 import type { ServiceFile, ServiceVolume } from '../service.ts';
 import { SET_VARIABLE } from './interpolate.ts';
 import type { Project } from './project.ts';
@@ -104,8 +105,10 @@ function addCopy({ folder, warnings }: Project, { source, target, readOnly, opti
     warnings.add(`${source.place} names a file that does not exist, so the service gets an empty folder.`);
   if (path === folder.root)
     warnings.add(`${source.place} gets a copy of the main checkout, and does not see edits made in the sandbox.`);
+  const isShut = kind === 'folder' && !mayOpen(path);
+  if (isShut) warnings.add(`${source.place} names a folder that you may not read, so the service gets an empty one.`);
   const name = folderVolume(relative(folder.root, path));
-  into.volumes.push({ name, target, readOnly, ...(kind === 'folder' && { seed: path }) });
+  into.volumes.push({ name, target, readOnly, ...(kind === 'folder' && !isShut && { seed: path }) });
 }
 
 function tmpfsEntry({ target, readOnly, options }: Mount): string {

@@ -3,7 +3,7 @@ import { isMapping, type Value } from './value.ts';
 
 const SHORT_FORM = /^(?:(?:(?:\[[\da-f:.]+\]|[\da-f:.]*):)?([\d-]*):)?([\d-]+)(?:\/(\w+))?$/i;
 const MAX_PORT = 65_535;
-/** Each one is a listener in the sandbox. */
+/** Each TCP port is a listener in the sandbox. */
 const MAX_RANGE = 100;
 
 /** Undefined `published` stands for a port that the engine would choose. */
@@ -16,11 +16,17 @@ export interface PortMapping {
 export function readPort(port: Value): PortMapping[] {
   const { published, target, protocol } = isMapping(port.data) ? longForm(port) : shortForm(port);
   const targets = range(port, target);
-  const outside = published && published !== '0' ? range(port, published) : [];
+  const outside = published && published !== '0' ? range(port, published) : undefined;
   // A range for one target means any free port of it, and in a new sandbox the first is free.
-  if (outside.length > 0 && targets.length > 1 && outside.length !== targets.length)
+  if (outside && targets.length > 1 && outside.length !== targets.length)
     throw port.refusal('has ranges of different lengths.');
-  return targets.map((each, index) => ({ published: outside[index], target: each, protocol: protocol.toLowerCase() }));
+  const kind = protocol.toLowerCase();
+  if (kind === 'tcp' && targets.length > MAX_RANGE) throw port.refusal(`is a range of more than ${MAX_RANGE} ports.`);
+  return Array.from({ length: Math.min(targets.length, MAX_RANGE) }, (_, index) => ({
+    published: outside && outside.first + index,
+    target: targets.first + index,
+    protocol: kind,
+  }));
 }
 
 export const withoutRepeats = (ports: Service['ports']): Service['ports'] => [
@@ -42,11 +48,10 @@ function longForm(port: Value) {
   };
 }
 
-function range(port: Value, text: string): number[] {
+function range(port: Value, text: string): { first: number; length: number } {
   const [, from, to = from] = /^(\d+)(?:-(\d+))?$/.exec(text) ?? [];
   const [first, last] = [Number(from), Number(to)];
   if (!(first >= 1 && first <= last && last <= MAX_PORT))
     throw port.refusal(`must have port numbers from 1 to ${MAX_PORT}.`);
-  if (last - first >= MAX_RANGE) throw port.refusal(`is a range of more than ${MAX_RANGE} ports.`);
-  return Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  return { first, length: last - first + 1 };
 }

@@ -66,7 +66,7 @@ export class Project {
 
   /** With `only`, just that key of it. Not `given` if an override has reset the service. */
   service(name: string, only?: string): Value {
-    const parts = this.layers.flatMap((layer) => withBases(layer.get('services'), name));
+    const parts = this.layers.flatMap((layer) => withBases(layer.get('services'), name, only === undefined));
     const chosen = only === undefined ? parts : parts.map((part) => pick(part, only));
     return this.merged(chosen, `services.${name}`);
   }
@@ -131,14 +131,14 @@ function pick(service: Value, key: string): Value {
   return service.holding(service.data instanceof Replacement ? new Replacement(picked) : picked);
 }
 
-/** The services that this one extends, the furthest first, and then itself. */
-function withBases(services: Value, name: string, depth = 0): Value[] {
+/** The services that this one extends, the furthest first, and then itself. One that is not `isUsed` may extend another file. */
+function withBases(services: Value, name: string, isUsed: boolean, depth = 0): Value[] {
   const service = services.get(name);
   const base = untagged(service).get('extends');
-  if (!base.given) return [service];
+  if (!base.given || (!isUsed && typeof base.data !== 'string' && base.has('file'))) return [service];
   const reference = typeof base.data === 'string' ? base : base.only(['service'], { file: ONE_FILE }).get('service');
   if (depth >= MAX_EXTENDS) throw base.refusal(`goes round in a circle, or through more than ${MAX_EXTENDS} services.`);
   if (!services.get(reference.text()).given)
     throw base.refusal(`names ${reference.text()}, which is not in that file.`);
-  return [...withBases(services, reference.text(), depth + 1), service];
+  return [...withBases(services, reference.text(), isUsed, depth + 1), service];
 }
