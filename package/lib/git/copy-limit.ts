@@ -16,3 +16,6 @@ export function checkCopySize(folder: HostileFolder, paths: Iterable<string>, wh
     },
   );
 }
+
+export const checkObjectsSize = (gitDir: HostileFolder): void =>
+  checkCopySize(gitDir, gitDir.walk('objects'), 'git objects');

@@ -6,6 +6,7 @@ import { INSIDE } from '../host/paths.ts';
 import { lastLines, nonEmptyLines } from '../host/text.ts';
 import type { Checkout } from './checkout.ts';
 import { type Git, gitAt, promisorOf, readSettings, type Setting } from './command.ts';
+import { checkObjectsSize } from './copy-limit.ts';
 import type { Refs } from './host-refs.ts';
 import { withSnapshot, type ForeignRepository, type Snapshot } from './snapshot.ts';
 
@@ -25,6 +26,7 @@ export async function fetchFromSandbox(
 ): Promise<void> {
   if (!exec || checkout.remote)
     return withSnapshot(checkout, source, (snapshot) => fetchFromSnapshot(snapshot, target, wanted));
+  checkObjectsSize(source.gitDir);
   const server = exec.hostCommand([
     'env',
     'GIT_PROTOCOL=version=2',

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { HostileFolder } from '../host/hostile.ts';
 import type { Checkout } from './checkout.ts';
 import { gitAt, type Setting } from './command.ts';
-import { checkCopySize } from './copy-limit.ts';
+import { checkObjectsSize } from './copy-limit.ts';
 import { formatGitconfig } from './gitconfig.ts';
 import { formatPackedRefs, type Refs } from './host-refs.ts';
 import { readAllRefs, readHead } from './private-refs.ts';
@@ -70,7 +70,7 @@ function initialise({ objectStore }: Checkout, { gitDir, folder, counterpart }: 
 }
 
 async function copyObjects(gitDir: HostileFolder, path: string): Promise<void> {
-  checkCopySize(gitDir, gitDir.walk('objects'), 'git objects');
+  checkObjectsSize(gitDir);
   for (const file of gitDir.walk('objects')) {
     if (/^objects\/[0-9a-f]{2}\/[0-9a-f]{38,62}$/.test(file)) await copyFile(gitDir, file, join(path, file));
     const pack = /^objects\/pack\/[^./][^/]*\.pack$/.test(file) && gitDir.stream(file);

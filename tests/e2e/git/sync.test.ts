@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { expectRefusal } from '../../support/checks.ts';
 import { sharedWorld } from '../../support/world.ts';
 
 const world = sharedWorld();
@@ -134,6 +135,15 @@ test('a prune on the host takes nothing from the sandbox', async () => {
   await world.must(['sh', '-ec', 'git branch -qD doomed; git reflog expire --expire=now --all; git gc -q --prune=now']);
   await world.json(['sync', 'pruned']);
   expect(await subjects('pruned')).toBe('on-top\ndoomed');
+});
+
+test('a running sandbox with more objects than the limit keeps its commits until they fit', async () => {
+  const box = await world.create('huge');
+  await unwatched(box, `truncate -s 17G /sandbox/git/objects/junk; ${commit('waiting')}`);
+  expectRefusal(await world.ai(['sync', 'huge']), 'limit of 16 GiB');
+  expect(await subjects('huge')).toBe('');
+  await world.sh('huge', 'rm /sandbox/git/objects/junk');
+  expect(await subjects('huge')).toBe('waiting');
 });
 
 test('a replaced .git file is put back before anything runs inside', async () => {
