@@ -3,7 +3,7 @@ import { hasWorktree } from '../git/checkout.ts';
 import { glanceAt, type Glance } from '../git/glance.ts';
 import { pointerIsIntact } from '../git/pointer.ts';
 import { shortRef } from '../git/ref-names.ts';
-import { orRefusal, SandboxError } from '../host/errors.ts';
+import { hasCode, orRefusal, SandboxError } from '../host/errors.ts';
 import { isLocked } from '../host/lock.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
 import { faultOf } from './boot.ts';
@@ -92,14 +92,19 @@ export function containersOf(sandboxes: readonly Sandbox[]): Promise<ContainerIn
     const engine = JSON.stringify([record.provider, record.engine, record.place]);
     const listing = listings.get(engine) ?? listOn(sandbox);
     listings.set(engine, listing);
-    return (await listing).filter(({ labels }) => labels[LABEL.id] === record.id);
+    const found = await listing.catch((error: unknown) => {
+      // The provider's own record of one sandbox is damaged, which need not be this one.
+      if (hasCode(error, 'RECORD_DAMAGED')) return listOn(sandbox, { [LABEL.id]: record.id });
+      throw error;
+    });
+    return found.filter(({ labels }) => labels[LABEL.id] === record.id);
   });
 }
 
-async function listOn(sandbox: Sandbox): Promise<ContainerInfo[]> {
+async function listOn(sandbox: Sandbox, labels: Record<string, string> = {}): Promise<ContainerInfo[]> {
   const signal = sandbox.isRemote ? AbortSignal.timeout(REMOTE_ANSWER_MS) : undefined;
   try {
-    return await sandbox.provider.list({ [LABEL.state]: sandbox.context.host.stateRoot }, signal);
+    return await sandbox.provider.list({ ...labels, [LABEL.state]: sandbox.context.host.stateRoot }, signal);
   } catch (error) {
     if (!signal?.aborted) throw error;
     throw new SandboxError(

@@ -2,6 +2,7 @@ import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { Host } from '../host/paths.ts';
 import { sha256 } from '../host/text.ts';
+import { ID_LABEL } from '../providers/labels.ts';
 
 const MAX_SLUG_LENGTH = 24;
 const HASH_LENGTH = 8;
@@ -21,7 +22,7 @@ export const containerName = (project: string, id: string): string => `${project
 export const CANDIDATE_SUFFIX = '-next';
 
 export const LABEL = {
-  id: 'ai-sandbox.id',
+  id: ID_LABEL,
   project: 'ai-sandbox.project',
   branch: 'ai-sandbox.branch',
   state: 'ai-sandbox.state',

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { connectedWorld } from '../../support/providers/index.ts';
@@ -20,6 +21,25 @@ async function killStop(method: string, when: 'before' | 'after'): Promise<void>
 
 beforeAll(async () => {
   sandbox = await world.create('box');
+});
+
+test("one sandbox's damaged file holds up no other", async () => {
+  const path = join(world.stateRoot, 'providers/modal', `${sandbox.container}.json`);
+  const whole = world.read(path);
+  world.write(path, whole.slice(0, 40));
+  await world.create('other');
+  expect(await world.list()).toMatchObject([
+    { branch: 'other', state: 'running' },
+    { branch: 'box', state: 'broken', problem: expect.stringContaining(`${path} is damaged`) },
+  ]);
+  expectRefusal(await world.ai(['stop', 'box']), `${path} is damaged`);
+  expect(await world.ai(['prune', '--yes'])).toMatchObject({
+    exitCode: 0,
+    stderr: expect.stringContaining('Skipping box'),
+  });
+  expectSuccess(await world.ai(['rm', 'other']));
+  world.write(path, whole);
+  expect(await world.list()).toMatchObject([{ branch: 'box', state: 'running' }]);
 });
 
 test('a failed snapshot changes nothing', async () => {

@@ -43,9 +43,10 @@ export function readAllocation(host: Host, name: string): Allocation | undefined
   return allocation;
 }
 
-export const readAllocations = (host: Host): Allocation[] =>
+/** With `id`, only that sandbox's are opened, so that another's damaged file is not in its way. */
+export const readAllocations = (host: Host, id = ''): Allocation[] =>
   listFolder(folderOf(host))
-    .filter((file) => file.endsWith('.json'))
+    .filter((file) => file.endsWith('.json') && file.includes(id))
     .flatMap((file) => readAllocation(host, file.slice(0, -'.json'.length)) ?? []);
 
 export function record(host: Host, allocation: Allocation): Allocation {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { tryLock } from '../../host/lock.ts';
 import type { Host } from '../../host/paths.ts';
-import { hasLabels } from '../labels.ts';
+import { hasLabels, idIn } from '../labels.ts';
 import type { ContainerInfo } from '../provider.ts';
 import type { Account } from './account.ts';
 import {
@@ -19,7 +19,7 @@ export async function list(
   signal?: AbortSignal,
 ): Promise<ContainerInfo[]> {
   const { host } = account;
-  const wanted = readAllocations(host).filter(({ spec }) => hasLabels(spec, labels));
+  const wanted = readAllocations(host, idIn(labels)).filter(({ spec }) => hasLabels(spec, labels));
   const awake = wanted.filter(({ phase }) => phase !== 'suspended');
   const { place, running: ids } = await account.survey(awake, signal);
   const isHere = (allocation: Allocation) =>
