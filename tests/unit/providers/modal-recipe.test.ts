@@ -44,5 +44,26 @@ test.for([
   ['FROM a\nRUN --mount=type=bind,target=/src make', 'only BuildKit'],
   ['FROM a AS b\nRUN make\nFROM c', 'earlier stage'],
   ['ARG A\nFROM $A', 'by a variable'],
+  ['FROM a\nUSER ${NAME:-dev}', 'more than a plain variable'],
   ['FROM a\nRUN <<EOF\nmake\nEOF\n', 'here-document'],
 ] as const)('refuses %j', ([dockerfile, words]) => expect(() => translate(dockerfile, {})).toThrow(words));
+
+test('an argument that is declared again keeps its default from before FROM', () => {
+  const { commands } = translate('ARG A=1\nARG B=1\nARG C=1\nFROM debian\nARG A\nARG B\nARG C=3\n', { B: '2' });
+  expect(commands).toEqual(['ARG A=1', 'ARG B="2"', 'ARG C=3']);
+});
+
+test('--from counts wherever it stands among the options', () => {
+  expect(translate('FROM node AS n\nFROM debian\nCOPY --chown=dev --from=n /a /b\n', {})).toMatchObject({
+    commands: ['COPY --chown=dev --from=node /a /b'],
+    copiedImages: ['node'],
+  });
+});
+
+test.for(['$NAME', '"${NAME}:staff"'])('USER %s is the value of that variable', (user, { world }) => {
+  const [, step] = translate(`FROM debian\nARG NAME=root\nUSER ${user}\nRUN true\n`, {}).commands;
+  const [shell, ...args] = JSON.parse(step.replace(/^RUN /, ''));
+  world.write('bin/setpriv', '#!/bin/sh\necho "$1 $2"\n', 0o755);
+  const env = { NAME: 'root', PATH: `${join(world.home, 'bin')}:${process.env.PATH}` };
+  expect(execFileSync(shell, args, { env, encoding: 'utf8' })).toBe('--reuid 0\n');
+});

@@ -4,7 +4,7 @@ import { DockerfileParser } from 'dockerfile-ast';
 import { SandboxError } from '../../host/errors.ts';
 import { lstat } from '../../host/files.ts';
 import { isWithin } from '../../host/paths.ts';
-import { withLineFeeds } from '../../host/text-file.ts';
+import { plainRecipe } from '../../host/text-file.ts';
 import { printable, shellWord } from '../../host/text.ts';
 
 /** A Dockerfile as Modal takes it: one stage, no build context, no arguments and no USER. */
@@ -24,6 +24,7 @@ interface Step {
 const BYTES_PER_STEP = 36_000;
 const AS_USER =
   'HOME=$(getent passwd "$0" | cut -d: -f6) exec setpriv --reuid "$(id -u "$0")" --regid "$(id -g "$0")" --clear-groups "$@"';
+const USER_NAME = /^(?:[\w.-]|\$\w|\$\{\w+\})+$/;
 const NEEDS_CHECKOUT = 'needs files from the checkout, which never go into an image there';
 
 const refusal = ({ keyword, rest }: Step, fault: string) =>
@@ -41,33 +42,45 @@ export function translate(dockerfile: string, args: Record<string, string>, gene
   for (const step of steps.slice(0, last)) if (step.keyword !== 'ARG') stages.set(...stageOf(step, stages));
 
   const recipe: ModalRecipe = { base: stageOf(from, stages)[1], commands: [], copiedImages: [] };
+  const globalArguments = new Map(
+    steps
+      .slice(
+        0,
+        steps.findIndex(({ keyword }) => keyword === 'FROM'),
+      )
+      .map(({ rest }) => [rest.replace(/=.*/, ''), rest]),
+  );
   let user = 'root';
   let shell = ['/bin/sh', '-c'];
   const commandsFor = (step: Step): string[] => {
     const { keyword, rest } = step;
-    const stage = /^--from=(\S+)/.exec(rest)?.[1];
+    const stage = /^(?:--\S+\s+)*--from=(\S+)/.exec(rest)?.[1];
     if (keyword === 'USER') {
-      user = rest.replace(/:.*/, '');
+      user = rest.replaceAll('"', '').replace(/:.*/, '');
+      if (user.includes('$') && !USER_NAME.test(user))
+        throw refusal(step, 'names its user by more than a plain variable');
       return [];
     }
     if (keyword === 'SHELL') shell = jsonForm(rest) ?? shell;
-    if (keyword === 'ARG') return [`ARG ${withValue(rest, args)}`];
+    if (keyword === 'ARG') return [`ARG ${withValue(globalArguments.get(rest) ?? rest, args)}`];
     if (keyword === 'COPY' && stage) {
       const image = stages.get(stage.toLowerCase()) ?? stage;
       recipe.copiedImages.push(image);
-      return [`COPY ${rest.replace(/^\S+/, `--from=${image}`)}`];
+      return [`COPY ${rest.replace(/--from=\S+/, () => `--from=${image}`)}`];
     }
     if (keyword === 'COPY' || (keyword === 'ADD' && !/(?:^|\s)https?:/.test(rest))) return inlined(step, generated);
     if (keyword === 'RUN' && rest.startsWith('--')) throw refusal(step, 'has an option that only BuildKit knows');
     if (keyword !== 'RUN' || user === 'root' || user === '0') return [`${keyword} ${rest}`];
-    return [`RUN ${JSON.stringify(['/bin/sh', '-c', AS_USER, user, ...(jsonForm(rest) ?? [...shell, rest])])}`];
+    // A variable has its value only within the step's shell.
+    const asUser = user.includes('$') ? AS_USER.replaceAll('$0', () => user) : AS_USER;
+    return [`RUN ${JSON.stringify(['/bin/sh', '-c', asUser, user, ...(jsonForm(rest) ?? [...shell, rest])])}`];
   };
   recipe.commands = steps.slice(last + 1).flatMap(commandsFor);
   return recipe;
 }
 
 function stepsOf(dockerfile: string): Step[] {
-  return DockerfileParser.parse(withLineFeeds(dockerfile.replace(/^\ufeff/, '')))
+  return DockerfileParser.parse(plainRecipe(dockerfile))
     .getInstructions()
     .map((instruction) => {
       const text = instruction
