@@ -1,11 +1,12 @@
 import { rebuild } from '../sandbox/rebuild.ts';
 import type { Command } from './command.ts';
+import { imageRequest } from './image-request.ts';
 
 export const run: Command = async (input, context) => {
   const data = await rebuild(context, {
     refresh: input.has('refresh'),
     quiet: input.has('quiet'),
-    inheritBuildProxy: input.has('inherit-build-proxy'),
+    ...imageRequest(input),
   });
   const text = data.built
     ? `Built ${data.image}. New containers use it.`

@@ -38,6 +38,8 @@ test.runIf(target.id === 'modal')(
     world.write('Dockerfile', 'FROM node:24-trixie-slim\nCOPY README.md /\n');
     configure({ dockerfile: 'Dockerfile' });
     expectRefusal(await refusal(), /COPY/);
+    configure({ dockerfile: 'Dockerfile', provider: 'docker' });
+    expectRefusal(await world.ai(['rebuild', '--provider', 'modal']), /Modal cannot build[^]*COPY/);
   },
 );
 

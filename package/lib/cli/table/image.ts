@@ -12,6 +12,7 @@ export const IMAGE_COMMANDS: CommandSpec[] = [
       refresh: { help: 'Pull the base and ignore the cache, which updates the agents' },
       quiet: { short: 'q', help: "Hide the build's log" },
       ...buildProxy,
+      ...provider,
       ...json,
     },
     load: () => import('../../commands/rebuild.ts'),
