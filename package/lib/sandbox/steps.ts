@@ -14,6 +14,7 @@ import { dismantle } from './dismantle.ts';
 import { markCurrent } from './drift.ts';
 import { execIn } from './exec.ts';
 import { writeScripts } from './host-files.ts';
+import { refuseUnrecorded } from './remote/release.ts';
 import { mirror } from './remote/upkeep.ts';
 import type { Sandbox } from './sandbox.ts';
 
@@ -39,6 +40,7 @@ export async function build(
     () => furnish(sandbox, blueprint),
     () => (hasSubmodules ? checkOutSubmodules(sandbox) : undefined),
   ];
+  if (sandbox.isRemote) await onProvider(() => refuseUnrecorded(sandbox));
   sandbox.save();
   try {
     for (const step of steps) {

@@ -1,9 +1,12 @@
 import { once } from 'node:events';
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
 import { startMockModel } from '../../support/mock-model.ts';
 import { connectedWorld, isRemote } from '../../support/providers/index.ts';
 import { commitPrompt } from '../../support/scripts.ts';
+import { waitForWatchers } from '../../support/watchers.ts';
 import { KEYS } from '../../support/world.ts';
 
 describe.runIf(isRemote)('a sandbox elsewhere', () => {
@@ -45,6 +48,20 @@ describe.runIf(isRemote)('a sandbox elsewhere', () => {
     } finally {
       await speak();
     }
+  });
+
+  test('a create with no record of what is there leaves that alone', async () => {
+    const [{ id, project }] = (await world.list()).filter(({ branch }) => branch === 'far');
+    await world.sh('far', 'echo only-there >~/note');
+    const folders = ['state', 'worktrees'].map((kind) => [
+      join(world.stateRoot, kind, project, id),
+      join(world.root, `lost-${kind}`),
+    ]);
+    await waitForWatchers(world.stateRoot);
+    for (const [from, to] of folders) renameSync(from, to);
+    expectRefusal(await world.ai(['create', 'far']), 'has no record here');
+    for (const [to, from] of folders) renameSync(from, to);
+    expect(await world.sh('far', 'cat ~/note')).toBe('only-there');
   });
 
   test('rm looks at what a background process wrote since the last command', async () => {
