@@ -146,8 +146,8 @@ export interface BaseProvider {
   readonly stack?: Stack;
   /** With a reporter it may start the engine's virtual machine. Without one it changes nothing. */
   probe(reporter?: Reporter): Promise<EngineFacts>;
-  /** Makes and starts a container. `warnings` are limits that the engine could not apply. */
-  createContainer(spec: ContainerSpec): Promise<{ id: string; warnings: string[] }>;
+  /** Makes and starts a container. `warnings` are limits that the engine could not apply. `signal` may end a long wait. */
+  createContainer(spec: ContainerSpec, signal?: AbortSignal): Promise<{ id: string; warnings: string[] }>;
   /** The containers, running or not, that carry all of these labels. One call. */
   list(labels: Record<string, string>, signal?: AbortSignal): Promise<ContainerInfo[]>;
   /** The host command that runs `request` in the container. */
@@ -157,7 +157,7 @@ export interface BaseProvider {
    * sandbox ready, and the command waits for `run`. Undefined if that cannot be done: then use `execCommand`.
    */
   holdExec?(id: string, request: ExecRequest, signal: AbortSignal): Promise<HeldExec | undefined>;
-  start(container: string): Promise<void>;
+  start(container: string, signal?: AbortSignal): Promise<void>;
   /** One that is already stopped, or gone, counts as stopped. */
   stop(container: string): Promise<void>;
   /** Ends it if need be. One that is gone counts as removed. */

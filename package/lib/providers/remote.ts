@@ -48,7 +48,7 @@ export interface RemoteProvider extends BaseProvider {
   /** Gives up a machine that was the sandbox's alone. One that is gone, or was never made, counts as closed. */
   closeVm?(): Promise<void>;
   /** Gives a container another spec, keeping its id and `spec.kept`. After a failure the old spec still holds. */
-  replace?(container: string, spec: ContainerSpec): Promise<{ warnings: string[] }>;
+  replace?(container: string, spec: ContainerSpec, signal?: AbortSignal): Promise<{ warnings: string[] }>;
 }
 
 /** Where a provider keeps what it must remember of its containers. */

@@ -42,7 +42,7 @@ export const faultOf = (sandbox: Sandbox, containers: readonly ContainerInfo[]):
 
 /** Starts the sandbox's stopped container again. */
 export async function restart(sandbox: Sandbox, container: string): Promise<void> {
-  await boot(sandbox, () => sandbox.provider.start(container).then(() => container));
+  await boot(sandbox, () => sandbox.provider.start(container, sandbox.context.signal).then(() => container));
   await afterStart(sandbox);
 }
 

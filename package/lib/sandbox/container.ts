@@ -47,10 +47,11 @@ export function launch(
   const make = async () => {
     const whole = { ...spec, ...(await besideContainer(sandbox)) };
     if (!provider.remote) return provider.createContainer(whole);
-    const remote = remoteSpec(sandbox.context.host, provider.id, whole);
+    const { host, signal } = sandbox.context;
+    const remote = remoteSpec(host, provider.id, whole);
     return inPlaceOf && provider.replace
-      ? { id: inPlaceOf, ...(await provider.replace(inPlaceOf, remote)) }
-      : provider.createContainer(remote);
+      ? { id: inPlaceOf, ...(await provider.replace(inPlaceOf, remote, signal)) }
+      : provider.createContainer(remote, signal);
   };
   const start = async () => {
     const { id, warnings } = await make();

@@ -84,6 +84,9 @@ export async function replaceContainer(
   const candidate = { ...blueprint, spec: { ...spec, name: inPlaceOf ? before.container.name : otherName } };
   const container = { ...containerRecord(spec), name: provider.remote ? candidate.spec.name : spec.name };
   const swap = async () => {
+    // In place there is no way back once the new one has started, so until it is ready it must match no config.
+    if (inPlaceOf) sandbox.save({ container: { ...before.container, digest: '' } });
+    const { record: fallback } = sandbox;
     try {
       if (!provider.remote) writeNote(sandbox, 'replacement', had);
       sandbox.record = next;
@@ -97,7 +100,7 @@ export async function replaceContainer(
       );
       await furnish(sandbox, blueprint);
     } catch (error) {
-      sandbox.record = before;
+      sandbox.record = fallback;
       sandbox.adopt(settings);
       if (!inPlaceOf) await provider.remove(candidate.spec.name);
       await takeBack(sandbox, had);

@@ -4,12 +4,13 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test } from 'vitest';
 import { objectName } from '../../../package/lib/providers/kubernetes/names.ts';
+import { expectRefusal } from '../../support/checks.ts';
 import { connectedWorld } from '../../support/providers/index.ts';
 import { admin } from '../../support/providers/kubernetes-cluster.ts';
 import { wrapKubectl } from '../../support/providers/kubernetes.ts';
 import { isSampled, type Sandbox } from '../../support/world.ts';
 
-const { world, target } = connectedWorld();
+const { world, target, configure } = connectedWorld();
 const BRANCH = 'Feat/é_$(x)';
 let sandbox: Sandbox;
 
@@ -66,6 +67,17 @@ test.for(STEPS.filter(([, when], index) => index === 0 || isSampled(when)))(
     expect(await world.sh(BRANCH, 'cat newest ~/newest')).toBe(`${stamp}\n${stamp}`);
   },
 );
+
+test('a new Pod that fails after its start is replaced once the config is as before', async () => {
+  const failing = `case "$*" in *' /bin/sh -s '*) exit 1;; esac`;
+  configure({ volumes: ['/extra'] });
+  wrapKubectl(world, failing);
+  expectRefusal(await world.ai(['start', '--recreate', BRANCH]), 'could not be prepared');
+  wrapKubectl(world);
+  configure();
+  await world.json(['start', '--recreate', BRANCH]);
+  expect(await world.sh(BRANCH, 'test ! -e /extra && cat new')).toBe('work');
+});
 
 test('a new Pod keeps the claim, and rm leaves nothing', async () => {
   await world.sh(BRANCH, 'echo kept >~/note');

@@ -1,6 +1,9 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { connectedWorld } from '../../support/providers/index.ts';
 import { admin } from '../../support/providers/kubernetes-cluster.ts';
+import { wrapKubectl } from '../../support/providers/kubernetes.ts';
 import { isSampled } from '../../support/world.ts';
 
 const { world, target, configure } = connectedWorld();
@@ -28,6 +31,19 @@ test('an image with no shell is named', async () => {
 
 test.runIf(isSampled('a Pod that fits no node'))('a Pod that fits no node says what is short', async () => {
   expect(await refusal({}, '--cpu', '200')).toMatch(/no node can take it[^]*Insufficient cpu/);
+});
+
+test('a signal ends the wait for a pending Pod', async () => {
+  configure();
+  const asked = join(world.root, 'asked');
+  // The Pod is for a scheduler that does not exist, so the cluster gives no reason to give up.
+  const unscheduled = `sed 's/"restartPolicy"/"schedulerName":"none",&/' | $real "$@"; : >${asked}; exit`;
+  wrapKubectl(world, `if [ "$3" = create ]; then ${unscheduled}; fi`);
+  const child = world.start(['ai', 'sandbox', 'create', 'pending']);
+  await expect.poll(() => existsSync(asked)).toBe(true);
+  child.kill('SIGTERM');
+  expect(await child).toMatchObject({ exitCode: 143 });
+  wrapKubectl(world);
 });
 
 test("a namespace's admission rule is passed on", async () => {

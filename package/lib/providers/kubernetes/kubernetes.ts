@@ -24,9 +24,9 @@ export function kubernetesProvider(
     check: checkSpec,
     routeOf: async (need) => (await images()).routeOf(cluster, need),
     deliver: async (job) => (await images()).deliver(cluster, job),
-    createContainer: async (spec) => (await life()).create(cluster, spec),
-    replace: async (id, spec) => (await life()).replace(cluster, id, spec),
-    start: async (id) => (await life()).start(cluster, id),
+    createContainer: async (spec, signal) => (await life()).create(cluster, spec, signal),
+    replace: async (id, spec, signal) => (await life()).replace(cluster, id, spec, signal),
+    start: async (id, signal) => (await life()).start(cluster, id, signal),
     stop: async (id) => (await life()).stop(cluster, id),
     remove: async (id) => (await life()).remove(cluster, id),
     // Every volume is a folder on its sandbox's claim, and goes with that.

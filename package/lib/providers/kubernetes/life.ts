@@ -1,4 +1,4 @@
-import { SandboxError } from '../../host/errors.ts';
+import { hasCode, SandboxError } from '../../host/errors.ts';
 import { engineSaid, SLOW_MS } from '../engine-cli/client.ts';
 import type { ContainerSpec } from '../provider.ts';
 import { checkSpec } from './check.ts';
@@ -12,19 +12,23 @@ import { platformOf } from './probe.ts';
 import { forget, readSaved, save } from './saved.ts';
 import { waitForPod } from './wait.ts';
 
-export async function create(cluster: Cluster, spec: ContainerSpec): Promise<{ id: string; warnings: string[] }> {
+export async function create(
+  cluster: Cluster,
+  spec: ContainerSpec,
+  signal?: AbortSignal,
+): Promise<{ id: string; warnings: string[] }> {
   checkSpec(spec);
   const id = spec.name;
   const { pod, secret } = podManifests(cluster, spec, await platformOf(cluster));
   const secrets = [...(readSaved(cluster, id)?.secrets ?? []), ...(secret ? [secret.metadata.name] : [])];
   save(cluster, id, { pod, secrets, running: false });
   await make(cluster, [spec.kept && claimManifest(cluster, spec), secret, pod]);
-  await waitForPod(cluster, id);
+  await waitForPod(cluster, id, signal);
   save(cluster, id, { pod, secrets, running: true });
   return { id, warnings: warningsFor(spec) };
 }
 
-export async function start(cluster: Cluster, id: string): Promise<void> {
+export async function start(cluster: Cluster, id: string, signal?: AbortSignal): Promise<void> {
   const saved = readSaved(cluster, id);
   if (!saved) {
     throw new SandboxError('BOOT_FAILED', `The kubernetes provider has lost its description of the Pod for ${id}.`, {
@@ -35,9 +39,9 @@ export async function start(cluster: Cluster, id: string): Promise<void> {
   const isUsable = found && !hasEnded(found) && !stateOf(found, MAIN_CONTAINER)?.terminated;
   if (found && !isUsable) await deletePod(cluster, id);
   if (!isUsable) await make(cluster, [saved.pod]);
-  await waitForPod(cluster, id).catch(async (error: unknown) => {
+  await waitForPod(cluster, id, signal).catch(async (error: unknown) => {
     // Left there, it might start later and run unseen.
-    if (error instanceof SandboxError && error.code === 'POD_FAILED') await deletePod(cluster, id);
+    if (hasCode(error, 'POD_FAILED') || (signal?.aborted && !isUsable)) await deletePod(cluster, id);
     throw error;
   });
   save(cluster, id, { ...saved, running: true });
@@ -49,7 +53,12 @@ export async function stop(cluster: Cluster, id: string): Promise<void> {
   await deletePod(cluster, id);
 }
 
-export async function replace(cluster: Cluster, id: string, wanted: ContainerSpec): Promise<{ warnings: string[] }> {
+export async function replace(
+  cluster: Cluster,
+  id: string,
+  wanted: ContainerSpec,
+  signal?: AbortSignal,
+): Promise<{ warnings: string[] }> {
   checkSpec(wanted);
   const spec = { ...wanted, name: id };
   const { pod, secret } = podManifests(cluster, spec, await platformOf(cluster));
@@ -59,7 +68,7 @@ export async function replace(cluster: Cluster, id: string, wanted: ContainerSpe
   try {
     await deletePod(cluster, id);
     await make(cluster, [secret, pod]);
-    await waitForPod(cluster, id);
+    await waitForPod(cluster, id, signal);
     const { labels, annotations } = metadataOf(spec);
     const patch = JSON.stringify({ metadata: { labels, annotations } });
     await kubectl(cluster, ['patch', `pvc/${objectName(id)}`, '--type=merge', `--patch=${patch}`]);

@@ -16,11 +16,11 @@ const EVENTS_AFTER_MS = 4000;
 const GIVE_UP_MS = 15 * 60_000;
 
 /** Returns once every container has started. Throws POD_FAILED as soon as the cluster shows that one will not. */
-export async function waitForPod(cluster: Cluster, id: string): Promise<void> {
+export async function waitForPod(cluster: Cluster, id: string, signal?: AbortSignal): Promise<void> {
   const name = objectName(id);
   const began = Date.now();
   for (let pause = FIRST_PAUSE_MS; ; pause = Math.min(pause * 1.15, LONGEST_PAUSE_MS)) {
-    await sleep(pause);
+    await sleep(pause, undefined, { signal });
     const objects = await getAll<Pod | Claim>(cluster, [`pod/${name}`, `pvc/${name}`]);
     const pod = objects.find((object) => object.kind === 'Pod');
     if (pod && isUp(pod)) return;

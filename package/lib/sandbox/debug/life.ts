@@ -1,6 +1,7 @@
 import { SandboxError } from '../../host/errors.ts';
 import { randomToken } from '../../host/files.ts';
 import { type Host, INSIDE } from '../../host/paths.ts';
+import { DEBUG_LABEL } from '../../providers/labels.ts';
 import type { ContainerSpec, Provider } from '../../providers/provider.ts';
 import { getProvider } from '../../providers/registry.ts';
 import type { Context } from '../context.ts';
@@ -10,7 +11,6 @@ import { debugIds, type DebugRecord, deleteDebugRecord, readDebugRecord, saveDeb
 
 export const LIFETIME_MINUTES = 30;
 const REMEMBERED_MS = 7 * 24 * 3600_000;
-const DEBUG_LABEL = 'ai-sandbox.debug';
 
 export const providerOf = (host: Host, { provider, engine, mode, place }: DebugRecord): Provider =>
   getProvider(provider, host, { engine, mode, place });
@@ -39,7 +39,7 @@ export async function startDebug(context: Context, request: ImageRequest): Promi
   };
   saveDebugRecord(host, record);
   try {
-    await provider.createContainer(specOf(host, record));
+    await provider.createContainer(specOf(host, record), context.signal);
     signal.throwIfAborted();
   } catch (error) {
     // If this fails too, the record is still there for a later command to clear.
