@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { beforeAll, expect } from 'vitest';
+import { expectRefusal } from '../support/checks.ts';
 import { engine } from '../support/engine.ts';
 import { commit } from '../support/scripts.ts';
 import { onDocker, PROJECT_ROOT, sharedWorld, slow, type World } from '../support/world.ts';
@@ -14,7 +15,10 @@ export default ({ registerProvider }) => example({
   registerProvider: (provider) => registerProvider({
     ...provider,
     stopVm: () => writeFileSync(off, ''),
-    startVm: () => rmSync(off, { force: true }),
+    startVm() {
+      if (existsSync(process.env.HOME + '/deleted')) throw new Error('no such machine');
+      rmSync(off, { force: true });
+    },
     vmCommand: (...args) => (existsSync(off) ? ['false'] : provider.vmCommand(...args)),
   }),
 });`;
@@ -49,6 +53,7 @@ for (const mode of ['container', 'vm']) {
 
     await world.json(['stop', mode]);
     expect(await world.list()).toMatchObject([{ branch: mode, state: 'stopped' }]);
+    await world.json(['create', mode, '--dry-run']);
     expect(await isOff()).toBe(mode === 'vm');
     expect(await world.sh(mode, 'cat note; rm note')).toBe('kept');
 
@@ -57,6 +62,24 @@ for (const mode of ['container', 'vm']) {
     expect([await world.containers(), await machines()]).toEqual([[], []]);
   });
 }
+
+onDocker('a machine that was stopped from outside is started, and one that was deleted can be removed', async () => {
+  world.configure({ plugins: [world.write(join(world.home, 'power.mjs'), WITH_POWER)], mode: 'vm' });
+  await world.create('outside', '--provider', 'other-docker');
+  world.write(join(world.home, 'off'), '');
+  expect(await world.list()).toMatchObject([
+    { state: 'broken', problem: expect.stringContaining('cannot be reached') },
+  ]);
+  expect(await isOff()).toBe(true);
+  await world.json(['start', 'outside']);
+  await world.sh('outside', commit('kept'));
+
+  for (const marker of ['off', 'deleted']) world.write(join(world.home, marker), '');
+  expectRefusal(await world.ai(['rm', 'outside']), /no such machine[^]*--force/);
+  await world.json(['rm', 'outside', '--force']);
+  expect([await world.list(), await machines()]).toEqual([[], []]);
+  expect(await world.git(world.cwd, 'log', '-1', '--format=%s', 'outside')).toBe('kept');
+});
 
 slow("a broken plugin or config does not keep the user from another provider's sandbox", async ({ world: own }) => {
   await own.repo();

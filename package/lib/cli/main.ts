@@ -11,7 +11,7 @@ import { traceTo } from '../host/trace.ts';
 import { commandHelp, overview } from './help.ts';
 import { writeOutput } from './output.ts';
 import { findCommand, parseInput, unknownCommand } from './parse.ts';
-import { loadPlugins } from './plugins.ts';
+import { endDespitePlugins, loadPlugins } from './plugins.ts';
 import { createReporter, printError, safeText } from './reporter.ts';
 import type { CommandSpec } from './table.ts';
 
@@ -36,14 +36,16 @@ export async function main(argv: string[], packageRoot: string): Promise<number>
     if (first === undefined || HELP_WORDS.includes(first)) return print(helpOn(words.slice(1)));
     if (VERSION_WORDS.includes(first)) return print(version(packageRoot));
     if (argv[0] !== 'sandbox') throw outsideSandbox(words);
-    if (first === 'complete') return await complete(words.slice(1), packageRoot);
+    if (first === 'complete') return await complete(words.slice(1), packageRoot).finally(endDespitePlugins);
     const found = findCommand(words);
     if (!found)
       return words.some((word) => HELP_WORDS.includes(word)) ? print(helpOn([first])) : fail(unknownCommand(words));
     spec = found.spec;
     const input = parseInput(spec, found.args);
     verbose = input.has('verbose');
-    return input.has('help') ? print(commandHelp(spec)) : await runCommand(spec, input, packageRoot);
+    return input.has('help')
+      ? print(commandHelp(spec))
+      : await runCommand(spec, input, packageRoot).finally(endDespitePlugins);
   } catch (error) {
     return fail(error, spec, verbose);
   }

@@ -2,6 +2,9 @@ import { pluginNames, userConfigFile } from '../config/plugins.ts';
 import { messageOf } from '../host/errors.ts';
 import type { Host } from '../host/paths.ts';
 
+const GRACE_MS = 1000;
+let hasRunAny = false;
+
 /** Registers the user's providers, and returns their ids. A failure is only a warning: the others must stay usable. */
 export async function loadPlugins(host: Host, warn: (message: string) => void): Promise<string[]> {
   const names = await pluginNames(host).catch((error: unknown) => {
@@ -11,6 +14,7 @@ export async function loadPlugins(host: Host, warn: (message: string) => void): 
   const ids: string[] = [];
   for (const name of names) {
     const { loadPlugin } = await import('../providers/plugins/load.ts');
+    hasRunAny = true;
     try {
       ids.push(...(await loadPlugin(host, name, userConfigFile(host))));
     } catch (error) {
@@ -18,4 +22,11 @@ export async function loadPlugins(host: Host, warn: (message: string) => void): 
     }
   }
   return ids;
+}
+
+/** Call it when the command is done. A plugin's timer or socket would keep the process from ending. */
+export function endDespitePlugins(): void {
+  if (!hasRunAny) return;
+  const endSoon = () => void setTimeout(() => process.exit(), GRACE_MS).unref();
+  process.stdout.write('', () => process.stderr.write('', endSoon));
 }

@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Rescue } from '../git/rescue.ts';
 import { deleteBranch, removeWorktree } from '../git/worktree.ts';
+import { SandboxError } from '../host/errors.ts';
 import { listFolder, removeTree } from '../host/files.ts';
 import { isEngineRefusal } from '../providers/chain.ts';
 import type { ContainerInfo } from '../providers/provider.ts';
@@ -56,7 +57,7 @@ export async function dismantle(sandbox: Sandbox, dismantling: Dismantling): Pro
     } catch (error) {
       // What is on a machine of the sandbox's own goes with that machine.
       const goesAnyway = provider.remote && provider.closeVm && step !== steps.at(-1);
-      if (!(withoutEngine || goesAnyway) || !isEngineRefusal(error)) throw error;
+      if (goesAnyway ? !(error instanceof SandboxError) : !(withoutEngine && isEngineRefusal(error))) throw error;
     }
   }
   const deleteFiles = async () => {

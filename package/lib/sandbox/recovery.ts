@@ -7,6 +7,7 @@ import { agentsOf } from './agents.ts';
 import type { Blueprint } from './blueprint.ts';
 import { afterStart, faultOf, restart } from './boot.ts';
 import { execIn } from './exec.ts';
+import { findWithEngineUp } from './find-container.ts';
 import { writeScripts } from './host-files.ts';
 import { isUnfinished } from './notes.ts';
 import { settleIn } from './remote/boot.ts';
@@ -56,17 +57,6 @@ export async function revive(sandbox: Sandbox, { replace, blueprint }: ReviveOpt
   }
   await replaceContainer(sandbox, wanted, container);
   return 'recreated';
-}
-
-async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo | undefined> {
-  try {
-    return await sandbox.findContainer();
-  } catch (error) {
-    if (!hasCode(error, 'ENGINE_DOWN') || !sandbox.record.engine) throw error;
-    // The engine may be a virtual machine that we can start.
-    await sandbox.provider.probe(sandbox.context.reporter);
-    return sandbox.findContainer();
-  }
 }
 
 async function getRunning(sandbox: Sandbox, container: ContainerInfo): Promise<Recovery> {

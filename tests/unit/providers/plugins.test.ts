@@ -83,6 +83,16 @@ describe('loading', () => {
     );
   });
 
+  test('a timer that a plugin leaves does not keep a command or a completion from ending', async ({ world }) => {
+    world.configure({ plugins: [world.write('ticking.mjs', `setInterval(() => {}, 1000); ${byDefault('ticking')}`)] });
+    expect((await world.ai(['complete', 'fish', 'sandbox', 'create', '--provider', ''])).stdout).toContain('ticking');
+    expect(await world.ai(['ls', '--all-projects', '--json'])).toMatchObject({
+      exitCode: 0,
+      stdout: expect.stringContaining('[]'),
+    });
+    expect(await world.ai(['show', 'none'])).toMatchObject({ exitCode: 1 });
+  });
+
   test('the example fits the public types, and a provider with no mode does not', async ({ world }) => {
     linkPackage(world.home);
     world.write('example.mjs', world.read(PROJECT_ROOT, 'examples/other-docker.mjs'));
@@ -145,6 +155,7 @@ describe('container mode', () => {
     const provider = providerOf(world, CONTAINER);
     const need = (reference: string, buildable = false) => ({ reference, buildable, local: async () => undefined });
     expect(() => provider.check({ network: 'none' })).toThrow('cannot block the network');
+    expect(() => provider.check({ tmpfs: [{ target: '/keys' }] })).toThrow('cannot keep /keys in memory');
     await expect(provider.routeOf(need('ai-sandbox:1', true))).rejects.toThrow('cannot take an image');
     await expect(provider.routeOf(need('localhost:5000/a'))).rejects.toThrow('loopback');
     expect(await provider.routeOf(need('example.com/a'))).toBe('pulled');

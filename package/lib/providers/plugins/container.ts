@@ -13,9 +13,13 @@ export type ContainerPlugin = ProviderBase & ContainerMethods;
 export function containerProvider(plugin: ContainerPlugin, host: Host, settings: ProviderSettings): RemoteProvider {
   let place = settings.place ?? {};
   let platform: string | undefined;
-  const check = ({ network }: ContainerSpec) => {
-    if (network === undefined || (network === 'none' && plugin.canBlockNetwork === true)) return;
-    const what = network === 'none' ? 'block the network' : 'run services or restrict the network';
+  const check = ({ network, tmpfs = [] }: ContainerSpec) => {
+    const what =
+      (tmpfs[0] && `keep ${tmpfs[0].target} in memory`) ||
+      (network === 'none'
+        ? plugin.canBlockNetwork !== true && 'block the network'
+        : network !== undefined && 'run services or restrict the network');
+    if (!what) return;
     throw new SandboxError('PROVIDER_CANNOT', `The ${plugin.id} provider cannot ${what} in container mode.`, {
       next: 'Use another provider or mode.',
     });

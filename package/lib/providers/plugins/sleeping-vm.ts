@@ -1,3 +1,5 @@
+import { hasCode, SandboxError } from '../../host/errors.ts';
+import { isEngineRefusal } from '../chain.ts';
 import { hasLabels } from '../labels.ts';
 import type { RemoteProvider } from '../remote.ts';
 import type { vmState } from './vm-state.ts';
@@ -13,8 +15,8 @@ export interface SleepingVm extends RemoteProvider {
 }
 
 /**
- * `vm`, on a machine that is not always there. A stopped one is started for whatever needs it. Listing does not,
- * and one that was never made holds nothing.
+ * `vm`, on a machine that is not always there. A stopped one is started for whatever needs it. Listing and a dry
+ * run do not, and one that was never made holds nothing.
  */
 export function sleepingVm(vm: RemoteProvider, state: ReturnType<typeof vmState>, power: Power): SleepingVm {
   let waking: Promise<void> | undefined;
@@ -36,6 +38,16 @@ export function sleepingVm(vm: RemoteProvider, state: ReturnType<typeof vmState>
   const allAwake = <Methods extends object>(methods: Methods) =>
     Object.fromEntries(Object.entries(methods).map(([name, method]) => [name, awake(method)])) as Methods;
 
+  /** We do not know how the plugin's own command words it when the machine is gone. */
+  function outOfReach(cause: unknown): never {
+    if (!(cause instanceof SandboxError) || !hasCode(cause, 'PROGRAM_FAILED', 'PLUGIN_FAILED')) throw cause;
+    throw new SandboxError('ENGINE_DOWN', `The ${vm.id} provider's machine cannot be reached.`, {
+      detail: [cause.message, cause.detail].filter(Boolean).join('\n'),
+      next: 'Check that it is there, and that Docker runs on it.',
+      cause,
+    });
+  }
+
   const { images, stack } = vm;
   return {
     ...vm,
@@ -43,14 +55,24 @@ export function sleepingVm(vm: RemoteProvider, state: ReturnType<typeof vmState>
     ...(stack && {
       stack: {
         ...allAwake(stack),
+        check: () => stack.check(),
+        whyNotClosed: () => stack.whyNotClosed(),
         copyOutCommand: (id, path) => stack.copyOutCommand(id, path),
         logsCommand: (id, options) => stack.logsCommand(id, options),
         networks: ifMade((labels) => stack.networks(labels), []),
         volumes: ifMade((labels) => stack.volumes(labels), []),
       },
     }),
-    probe: awake((reporter) => vm.probe(reporter)),
-    routeOf: awake((need) => vm.routeOf(need)),
+    async probe(reporter) {
+      if (!reporter) return vm.probe();
+      await wake();
+      return vm.probe(reporter).catch(async (error: unknown) => {
+        if (!isEngineRefusal(error) || state.read().phase !== 'running') throw error;
+        // It may have been stopped from outside.
+        await power.start().catch(outOfReach);
+        return vm.probe(reporter);
+      });
+    },
     deliver: awake((job) => vm.deliver(job)),
     createContainer: awake((spec) => vm.createContainer(spec)),
     start: awake((id) => vm.start(id)),
@@ -59,7 +81,7 @@ export function sleepingVm(vm: RemoteProvider, state: ReturnType<typeof vmState>
     removeVolume: ifMade((name) => vm.removeVolume(name), true),
     async list(labels, signal) {
       const known = state.read();
-      if (known.phase === 'running') return vm.list(labels, signal);
+      if (known.phase === 'running') return vm.list(labels, signal).catch(outOfReach);
       const containers = known.phase === 'stopped' ? known.containers : [];
       return containers.filter((each) => hasLabels(each, labels));
     },

@@ -30,6 +30,7 @@ export function pluginVmProvider(
         next: 'Make one: ai sandbox create <branch>',
       });
     },
+    isOff: () => state.read().phase === 'stopped',
     async open() {
       if (settings.place && state.read().phase !== 'unmade') return;
       const { cpu, memoryGiB } = settings.machine ?? {};

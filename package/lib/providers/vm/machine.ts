@@ -9,6 +9,8 @@ export interface Machine {
   command(argv: Argv, options: { tty: boolean }): Argv;
   /** Given when the machine does not exist before `open`. Otherwise Docker there is asked. */
   probe?(): Promise<{ platform?: string }>;
+  /** It is there, but stopped, and a question must not start it. */
+  isOff?(): boolean;
   open?(): Promise<void>;
   close?(): Promise<void>;
   /** The error to throw if this is how `command` says that it could not get there. */

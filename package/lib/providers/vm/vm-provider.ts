@@ -28,9 +28,10 @@ export function vmProvider(host: Host, id: string, machine: Machine): RemoteProv
   const locks = join(providerFolder(host, id), 'locks', sha256(JSON.stringify(machine.place)).slice(0, 16));
   /** From a probe until `openVm`, a machine that is made for the sandbox cannot be asked anything. */
   let isUnmade = false;
+  const cannotBeAsked = () => isUnmade || machine.isOff?.() === true;
 
   async function describe() {
-    if (!machine.probe) return far.facts();
+    if (!machine.probe) return cannotBeAsked() ? { version: 'unknown' } : far.facts();
     const { platform = DEFAULT_PLATFORM } = await machine.probe();
     isUnmade = machine.open !== undefined;
     return { version: 'unknown', platform: normalizePlatform(platform) };
@@ -43,8 +44,8 @@ export function vmProvider(host: Host, id: string, machine: Machine): RemoteProv
     images: store,
     stack: {
       ...stack,
-      check: async () => (isUnmade ? 'unknown' : stack.check()),
-      whyNotClosed: async () => (isUnmade ? undefined : stack.whyNotClosed()),
+      check: async () => (cannotBeAsked() ? 'unknown' : stack.check()),
+      whyNotClosed: async () => (cannotBeAsked() ? undefined : stack.whyNotClosed()),
     },
     ...containers,
     execCommand: (container, request) => (request.tty ? inTerminal : containers).execCommand(container, request),
@@ -56,7 +57,7 @@ export function vmProvider(host: Host, id: string, machine: Machine): RemoteProv
       place: machine.place,
     }),
     async routeOf(need) {
-      if (!isUnmade && (await store.inspect(need.reference))) return 'present';
+      if (!cannotBeAsked() && (await store.inspect(need.reference))) return 'present';
       return (await import('./delivery.ts')).routeTo(id, need);
     },
     deliver: async (job) => (await import('./delivery.ts')).deliver({ provider: id, far, store, locks }, job),

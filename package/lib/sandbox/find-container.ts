@@ -1,0 +1,20 @@
+import { hasCode } from '../host/errors.ts';
+import type { ContainerInfo } from '../providers/provider.ts';
+import type { Sandbox } from './sandbox.ts';
+
+/** Under the lock. If the engine is in a virtual machine that we can start, it is started. */
+export async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo | undefined> {
+  const { provider, record, context } = sandbox;
+  try {
+    return await sandbox.findContainer();
+  } catch (error) {
+    const mayBeOff = provider.remote ? provider.closeVm !== undefined : Boolean(record.engine);
+    if (!hasCode(error, 'ENGINE_DOWN') || !mayBeOff) throw error;
+    await provider.probe(context.reporter);
+    return sandbox.findContainer();
+  }
+}
+
+/** For `stop` and `rm`, which start only a remote machine: that may hold work which is not here. */
+export const findToEnd = (sandbox: Sandbox): Promise<ContainerInfo | undefined> =>
+  sandbox.isRemote ? findWithEngineUp(sandbox) : sandbox.findContainer();
