@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { renameSync } from 'node:fs';
+import { readdirSync, renameSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { expectRefusal, expectSuccess } from '../../support/checks.ts';
@@ -62,6 +62,19 @@ describe.runIf(isRemote)('a sandbox elsewhere', () => {
     expectRefusal(await world.ai(['create', 'far']), 'has no record here');
     for (const [to, from] of folders) renameSync(from, to);
     expect(await world.sh('far', 'cat ~/note')).toBe('only-there');
+  });
+
+  test("with its ledgers cut short, an old copy does not replace the sandbox's file", async () => {
+    const [{ id, project }] = (await world.list()).filter(({ branch }) => branch === 'far');
+    await world.sh('far', 'echo newer >/share/branch/note');
+    await waitForWatchers(world.stateRoot);
+    const copy = world.write(join(world.stateRoot, 'share', project, 'branches', id, 'note'), 'older\n');
+    const mirror = join(world.stateRoot, 'state', project, id, 'mirror');
+    const ledgers = readdirSync(mirror, { recursive: true }).filter((name) => /\/[0-9a-f]{12}\.json$/.test(name));
+    expect(ledgers).not.toEqual([]);
+    for (const name of ledgers) truncateSync(join(mirror, name), 5);
+    expectSuccess(await world.ai(['diff', 'far']));
+    expect([await world.sh('far', 'cat /share/branch/note'), world.read(copy)]).toEqual(['newer', 'newer\n']);
   });
 
   test('rm looks at what a background process wrote since the last command', async () => {

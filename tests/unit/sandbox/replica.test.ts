@@ -53,6 +53,24 @@ test('a folder that the sandbox turns into a link does not send what lies behind
   expect(sent).toMatchObject([{ drop: 'a/key' }, { put: 'a', kind: 'link' }]);
 });
 
+test('names that a disk cannot tell apart are neither dropped nor overwritten in the sandbox', ({
+  world,
+  onTestFinished,
+}) => {
+  const { platform } = process;
+  onTestFinished(() => void Object.defineProperty(process, 'platform', { value: platform }));
+  Object.defineProperty(process, 'platform', { value: 'darwin' });
+  // What such a disk holds of the names below.
+  for (const name of ['Notes', 'Docs/a', 'Docs/b', 'other']) world.write(join(world.root, 'replica', name), '');
+  const ledger = new Ledger(world.root, 'any');
+  for (const name of ['Notes', 'notes', 'Docs', 'Docs/a', 'docs', 'docs/b', 'deleted'])
+    ledger.note(name, 'far', 'near');
+  expect([...changesHere({ source: join(world.root, 'replica'), kind: 'files' }, ledger).keys()]).toEqual([
+    'deleted',
+    'other',
+  ]);
+});
+
 test.for([
   ['a file for a folder that goes one way', [file('a')], { writable: false }, 'BAD_MIRROR'],
   ['a negative size', [file('a', { size: -1 })], {}, 'BAD_MIRROR'],

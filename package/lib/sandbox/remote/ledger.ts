@@ -1,26 +1,38 @@
 import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { randomToken, writeAtomic } from '../../host/files.ts';
-import { readStateIfWhole } from '../../host/state-file.ts';
+import { DAMAGED, readState } from '../../host/state-file.ts';
 import { sha256 } from '../../host/text.ts';
 
 /** How each entry of one folder looked on both sides when it last crossed. */
 export class Ledger {
   readonly entries: Map<string, [far: string, near: string]>;
   version: string;
+  /** Nothing has crossed yet. After damage it is empty too, but the sandbox may hold newer files. */
+  readonly isNew: boolean;
   readonly #path: string;
   #changed = false;
 
   constructor(folder: string, target: string) {
     this.#path = join(folder, `${sha256(target).slice(0, 12)}.json`);
-    const stored = readStateIfWhole<[string, [string, [string, string]][]]>(this.#path) ?? ['', []];
-    [this.version, this.entries] = [stored[0], new Map(stored[1])];
+    const stored = readState<[string, [string, [string, string]][]]>(this.#path);
+    this.isNew = stored === undefined;
+    const [version, entries] = stored === undefined || stored === DAMAGED ? ['', []] : stored;
+    [this.version, this.entries] = [version, new Map(entries)];
   }
 
   note(name: string, far: string | undefined, near: string | undefined): void {
     this.#changed = true;
     if (far === undefined) this.entries.delete(name);
     else this.entries.set(name, [far, near ?? '']);
+  }
+
+  /** The names, in lower case, that stand for several entries: most disks on macOS and Windows hold only one of them. */
+  clashes(): Set<string> {
+    const [seen, repeated] = [new Set<string>(), new Set<string>()];
+    if (process.platform === 'linux') return repeated;
+    for (const name of this.entries.keys()) (seen.has(name.toLowerCase()) ? repeated : seen).add(name.toLowerCase());
+    return repeated;
   }
 
   save(): void {

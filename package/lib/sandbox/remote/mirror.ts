@@ -99,7 +99,7 @@ async function exchangeOn(wire: Wire, sandbox: Sandbox, scope: Scope): Promise<S
       const isKnown = wire.known.get(folder.target) === ledger.version;
       const seen = isKnown ? undefined : [...ledger.entries].map(([name, [far]]) => [name, far]);
       await wire.send({ folder: folder.target, seen });
-      const force = !folder.writable || ledger.version === '' || Boolean(scope.force);
+      const force = !folder.writable || ledger.isNew || Boolean(scope.force);
       for (const change of changes) await sendEntry(wire, folder.source, change, force);
       if (pull.includes(folder.kind)) await wire.send({ pull: pullRequest(sandbox, folder, folders, scope) });
       await wire.send({ end: true });

@@ -112,13 +112,9 @@ export function applyAnswer({ source, kind: folderKind }: Folder, { arrivals }: 
       if (arrival.kind !== 'gone') refused.push(name);
     }
   }
-  return process.platform === 'linux' ? refused : [...refused, ...sameButForCase(ledger)];
-}
-
-/** Most disks on macOS and Windows hold only one of each such pair. */
-function sameButForCase({ entries }: Ledger): string[] {
-  const first = new Map([...entries.keys()].map((name) => [name.toLowerCase(), name]));
-  return [...entries.keys()].filter((name) => first.get(name.toLowerCase()) !== name);
+  const clashes = ledger.clashes();
+  if (clashes.size === 0) return refused;
+  return [...refused, ...[...ledger.entries.keys()].filter((name) => clashes.has(name.toLowerCase()))];
 }
 
 /** Returns false if it was to continue a file that is not as the sandbox thinks. */

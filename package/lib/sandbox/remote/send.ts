@@ -1,5 +1,5 @@
 import * as fs from 'node:fs';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { atPinned } from '../../host/archive/pinned.ts';
 import { isDraft, listFolder, lstat, unlessMissing } from '../../host/files.ts';
 import type { Folder } from './folders.ts';
@@ -26,13 +26,18 @@ export function changesHere({ source, kind }: Folder, ledger: Ledger): Map<strin
   };
   visit('');
   const gone = [...ledger.entries.keys()].filter((name) => !found.has(name));
-  return new Map<string, string | undefined>([
+  const changes = new Map<string, string | undefined>([
     ...gone
       .toSorted()
       .toReversed()
       .map((name) => [name, undefined] as const),
     ...[...found].filter(([name, stamp]) => ledger.entries.get(name)?.[1] !== stamp),
   ]);
+  // What this disk made of two names that it cannot tell apart is no change of the user's.
+  const clashes = ledger.clashes();
+  const isInClash = (name: string): boolean => name !== '.' && (clashes.has(name) || isInClash(posix.dirname(name)));
+  if (clashes.size > 0) for (const name of changes.keys()) if (isInClash(name.toLowerCase())) changes.delete(name);
+  return changes;
 }
 
 /** `stamp` is what `changesHere` gave. With `force`, it replaces what has changed there too. */
