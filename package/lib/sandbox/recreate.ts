@@ -89,7 +89,7 @@ export async function replaceContainer(
     const { record: fallback } = sandbox;
     try {
       if (!provider.remote) writeNote(sandbox, 'replacement', had);
-      sandbox.record = next;
+      sandbox.record = { ...next, container: fallback.container };
       await installPointer(sandbox.checkout);
       await prepareMounts(sandbox, blueprint);
       await launch(
@@ -100,7 +100,9 @@ export async function replaceContainer(
       );
       await furnish(sandbox, blueprint);
     } catch (error) {
-      sandbox.record = fallback;
+      const isUndone = sandbox.record.container === fallback.container && !isEngineRefusal(error);
+      sandbox.record = isUndone ? before : fallback;
+      if (inPlaceOf) sandbox.save();
       sandbox.adopt(settings);
       if (!inPlaceOf) await provider.remove(candidate.spec.name);
       await takeBack(sandbox, had);

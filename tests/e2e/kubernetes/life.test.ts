@@ -68,6 +68,18 @@ test.for(STEPS.filter(([, when], index) => index === 0 || isSampled(when)))(
   },
 );
 
+test('a new Pod that is refused leaves the sandbox as current as it was', async () => {
+  configure({ volumes: ['/extra'] });
+  const once = join(world.root, 'refused-once');
+  wrapKubectl(world, `if [ "$3" = create ] && mkdir ${once} 2>/dev/null; then echo no quota >&2; exit 1; fi`);
+  expectRefusal(await world.ai(['start', '--recreate', BRANCH]), 'no quota');
+  wrapKubectl(world);
+  configure();
+  const { stdout, stderr } = await world.ai(['exec', BRANCH, 'cat', 'new']);
+  expect(stdout).toBe('work\n');
+  expect(stderr).not.toContain('--recreate');
+});
+
 test('a new Pod that fails after its start is replaced once the config is as before', async () => {
   const failing = `case "$*" in *' /bin/sh -s '*) exit 1;; esac`;
   configure({ volumes: ['/extra'] });
