@@ -44,7 +44,7 @@ test.for([
   ['FROM a\nRUN --mount=type=bind,target=/src make', 'only BuildKit'],
   ['FROM a AS b\nRUN make\nFROM c', 'earlier stage'],
   ['ARG A\nFROM $A', 'by a variable'],
-  ['FROM a\nUSER ${NAME:-dev}', 'more than a plain variable'],
+  ['FROM a\nUSER ${NAME:-dev}\nRUN id', 'more than a plain variable'],
   ['FROM a\nRUN <<EOF\nmake\nEOF\n', 'here-document'],
 ] as const)('refuses %j', ([dockerfile, words]) => expect(() => translate(dockerfile, {})).toThrow(words));
 
@@ -66,4 +66,8 @@ test.for(['$NAME', '"${NAME}:staff"'])('USER %s is the value of that variable', 
   world.write('bin/setpriv', '#!/bin/sh\necho "$1 $2"\n', 0o755);
   const env = { NAME: 'root', PATH: `${join(world.home, 'bin')}:${process.env.PATH}` };
   expect(execFileSync(shell, args, { env, encoding: 'utf8' })).toBe('--reuid 0\n');
+});
+
+test('a last USER may be anything, since no step runs as it', () => {
+  expect(translate('FROM debian\nRUN id\nUSER ${NAME:-dev}\n', {}).commands).toEqual(['RUN id']);
 });

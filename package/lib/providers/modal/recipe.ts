@@ -57,8 +57,6 @@ export function translate(dockerfile: string, args: Record<string, string>, gene
     const stage = /^(?:--\S+\s+)*--from=(\S+)/.exec(rest)?.[1];
     if (keyword === 'USER') {
       user = rest.replaceAll('"', '').replace(/:.*/, '');
-      if (user.includes('$') && !USER_NAME.test(user))
-        throw refusal(step, 'names its user by more than a plain variable');
       return [];
     }
     if (keyword === 'SHELL') shell = jsonForm(rest) ?? shell;
@@ -71,6 +69,8 @@ export function translate(dockerfile: string, args: Record<string, string>, gene
     if (keyword === 'COPY' || (keyword === 'ADD' && !/(?:^|\s)https?:/.test(rest))) return inlined(step, generated);
     if (keyword === 'RUN' && rest.startsWith('--')) throw refusal(step, 'has an option that only BuildKit knows');
     if (keyword !== 'RUN' || user === 'root' || user === '0') return [`${keyword} ${rest}`];
+    if (user.includes('$') && !USER_NAME.test(user))
+      throw refusal(step, `runs as ${printable(user)}, which is more than a plain variable`);
     // A variable has its value only within the step's shell.
     const asUser = user.includes('$') ? AS_USER.replaceAll('$0', () => user) : AS_USER;
     return [`RUN ${JSON.stringify(['/bin/sh', '-c', asUser, user, ...(jsonForm(rest) ?? [...shell, rest])])}`];
