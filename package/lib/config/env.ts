@@ -36,7 +36,7 @@ export function resolveEnv(
 
 function maskSecrets(name: string, value: string): void {
   const secrets = isSecretName(name) ? [value] : [];
-  for (const url of new Set([value, ...value.split(/\s+/)])) {
+  for (const url of new Set([value, ...value.split(/\s+|[,;](?=[\w+.-]+:\/\/)/)])) {
     const [, afterUser = ''] = /:\/\/[^/@:]*:(.*)/s.exec(url) ?? [];
     if (/^.*@/.test(afterUser)) secrets.push(...credentialSpellings(url));
   }

@@ -18,6 +18,6 @@ test('masks the values that look secret', () => {
 });
 
 test('masks the password of each URL in a value', () => {
-  resolveEnv(['URLS=http://a:80/\npostgres://u:second-password@h redis://u:third-password@h'], {});
+  resolveEnv(['URLS=http://a:80/\npostgres://u:second-password@h,redis://u:third-password@h'], {});
   expect(redact('second-password third-password')).toBe('[REDACTED] [REDACTED]');
 });
