@@ -14,7 +14,3 @@ export async function findWithEngineUp(sandbox: Sandbox): Promise<ContainerInfo 
     return sandbox.findContainer();
   }
 }
-
-/** For `stop` and `rm`, which start only a remote machine: that may hold work which is not here. */
-export const findToEnd = (sandbox: Sandbox): Promise<ContainerInfo | undefined> =>
-  sandbox.isRemote ? findWithEngineUp(sandbox) : sandbox.findContainer();

@@ -17,7 +17,7 @@ import { unsavedInContainer } from './container-work.ts';
 import { finishRemoval, type Removal } from './dismantle.ts';
 
 import { FEATURES } from './features/index.ts';
-import { findToEnd } from './find-container.ts';
+import { findWithEngineUp } from './find-container.ts';
 import { writeNote } from './notes.ts';
 import { finishFrozen, unseenWork, wakeIfUnchecked } from './remote/removal.ts';
 import { whatWasLost } from './remote/standing.ts';
@@ -99,7 +99,8 @@ async function commitToRemoval(sandbox: Sandbox, options: RemoveOptions): Promis
 /** With the engine out of reach the container may still be at work in the files, so only --force goes on. */
 async function containerToRemove(sandbox: Sandbox, { force }: RemoveOptions): Promise<ContainerInfo | undefined> {
   try {
-    const container = await findToEnd(sandbox);
+    // Only a remote machine is worth starting: it may hold work that is not here.
+    const container = await (sandbox.isRemote ? findWithEngineUp(sandbox) : sandbox.findContainer());
     if (!container && sandbox.isRemote)
       sandbox.context.reporter.warn(`${sandbox.record.branch} is lost: ${whatWasLost(sandbox)}.`);
     return container;

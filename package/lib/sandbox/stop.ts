@@ -2,7 +2,6 @@ import { hasWorktree } from '../git/checkout.ts';
 import { installPointer, pointerIsIntact } from '../git/pointer.ts';
 import { SandboxError } from '../host/errors.ts';
 import { FEATURES } from './features/index.ts';
-import { findToEnd } from './find-container.ts';
 import { containerGone } from './recovery.ts';
 import { suspend } from './remote/suspend.ts';
 import { noSuchSandbox, type Sandbox } from './sandbox.ts';
@@ -14,7 +13,7 @@ export function stop(sandbox: Sandbox): Promise<boolean> {
   return sandbox.withLock(async () => {
     if (!(await settle(sandbox))) throw noSuchSandbox(sandbox.record.branch);
     const { checkout, record, ref } = sandbox;
-    const container = await findToEnd(sandbox);
+    const container = await sandbox.findContainer();
     if (container) await (sandbox.isRemote ? suspend(sandbox, container) : sandbox.provider.stop(container.id));
     for (const feature of FEATURES) await feature.stopped?.(sandbox);
     if (hasWorktree(checkout) && !pointerIsIntact(checkout)) await installPointer(checkout);
