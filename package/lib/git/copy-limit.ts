@@ -12,7 +12,7 @@ export function checkCopySize(folder: HostileFolder, paths: Iterable<string>, wh
     'TOO_LARGE',
     `The sandbox has more than the limit of ${MAX_GIB} GiB of ${what} to bring here.`,
     {
-      next: 'Push them from inside, or delete those that are not work.',
+      next: 'Push the work from inside. Or delete there what is not work, and run: git gc --prune=now',
     },
   );
 }

@@ -1,7 +1,8 @@
 import { SandboxError } from '../../host/errors.ts';
 import { lstat } from '../../host/files.ts';
 import { listed } from '../../host/text.ts';
-import type { RemoteProvider } from '../../providers/remote.ts';
+import { isEngineRefusal } from '../../providers/chain.ts';
+import { providerFolder, type RemoteProvider } from '../../providers/remote.ts';
 import { LABEL } from '../names.ts';
 import type { Sandbox } from '../sandbox.ts';
 import { mirrorFolder } from './folders.ts';
@@ -19,14 +20,19 @@ export async function releaseContainers(sandbox: Sandbox, provider: RemoteProvid
 
 /** Undoing a create removes all that has the sandbox's labels, so nothing may have them before. */
 export async function refuseUnrecorded(sandbox: Sandbox): Promise<void> {
-  const names = (await sandbox.listLabelled()).map(({ name }) => name);
-  if (names.length === 0) return;
-  const { provider, branch } = sandbox.record;
+  const { record, provider, context } = sandbox;
+  const found = await sandbox.listLabelled().catch((error: unknown) => {
+    // A machine of its own is asked only if we once made it.
+    if (isEngineRefusal(error) && provider.remote && provider.closeVm) return [record.container];
+    throw error;
+  });
+  if (found.length === 0) return;
+  const names = listed(found.map(({ name }) => name));
   throw new SandboxError(
     'LEFTOVERS',
-    `An earlier sandbox of ${branch} has no record here, and is still on ${provider}:\n${listed(names)}`,
+    `An earlier sandbox of ${record.branch} has no record here, and was left on ${provider.id}:\n${names}`,
     {
-      next: 'It may hold work. Copy that out and delete it there, or use another branch.',
+      next: `It may hold work. Use another branch; or copy that out, delete it there, and delete any file named after it below ${providerFolder(context.host, provider.id)}.`,
     },
   );
 }
