@@ -1,27 +1,34 @@
 import { execa } from 'execa';
 import { World } from './create-world.ts';
 import { pathWith } from './engine-path.ts';
-import { engine, type EngineProgram } from './engine.ts';
+import { building, engine, type EngineProgram } from './engine.ts';
 
 const COPY = 'podman image exists "$0" || docker save "$0" | podman load --quiet';
 
-let building: Promise<string> | undefined;
+let managed: Promise<string> | undefined;
 
 /** The managed image's tag. It is built on Docker if it is not there, so that tests find it and need no proxy. */
-export const managedImage = (): Promise<string> => (building ??= buildOn('docker'));
+export const managedImage = (): Promise<string> => (managed ??= buildOn('docker'));
 
 export async function setUpPodman(): Promise<void> {
-  // Copying takes less time than a second build.
-  if (engine.network)
-    await execa('sh', ['-c', COPY, await managedImage()], { env: { PATH: pathWith('docker', 'podman') } });
-  else await buildOn('podman');
+  if (!engine.network) await buildOn('podman');
+  // A copy has no layer cache, so each test that changes the image would build all of it.
+  else if (process.env.TEST_FULL) await inWorld('podman', rebuild);
+  // A sample has no such test on Podman, and copying takes less time than a second build.
+  else await execa('sh', ['-c', COPY, await managedImage()], { env: { PATH: pathWith('docker', 'podman') } });
 }
 
-async function buildOn(program: EngineProgram): Promise<string> {
+const rebuild = (world: World) =>
+  world.must(['ai', 'sandbox', 'rebuild', '--quiet', ...building.flags], { env: building.env });
+
+const buildOn = (program: EngineProgram) =>
+  inWorld(program, async (world) => (await world.createWithBuild('first')).image);
+
+async function inWorld<T>(program: EngineProgram, work: (world: World) => Promise<T>): Promise<T> {
   const world = new World(program);
   try {
     await world.repo();
-    return (await world.createWithBuild('first')).image;
+    return await work(world);
   } finally {
     await world.dispose();
   }
