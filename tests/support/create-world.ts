@@ -204,9 +204,27 @@ export class World {
     this.#cleanUps.push(cleanUp);
   }
 
+  /** Not a listing: Podman's fails if another test removes any image meanwhile. */
+  async hasImage(image: string): Promise<boolean> {
+    try {
+      await this.engine('image', 'inspect', '--format={{.Id}}', image);
+      return true;
+    } catch (error) {
+      if (/no such image|image not known/i.test(String(error))) return false;
+      throw error;
+    }
+  }
+
   /** For an image that this test made and no other uses. */
   removeImageLater(image: string): void {
-    this.onDispose(() => this.engine('rmi', image));
+    this.onDispose(async () => {
+      try {
+        await this.engine('rmi', image);
+      } catch (error) {
+        // Podman goes on to the image's parents, and fails at one that another build is using.
+        if (await this.hasImage(image)) throw error;
+      }
+    });
   }
 
   async #clearEngine(): Promise<void> {

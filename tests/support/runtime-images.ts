@@ -10,7 +10,7 @@ const STAND_INS = {
 /** An image laid out like the runtime's official one, for an engine with no registry. It stays for the next run. */
 export async function runtimeStandIn(world: World, runtime: keyof typeof STAND_INS): Promise<string> {
   const tag = `localhost/ai-sandbox-stand-in:${runtime}`;
-  if (await world.engine('images', '--quiet', tag)) return tag;
+  if (await world.hasImage(tag)) return tag;
 
   const { spec, prefix, moved } = STAND_INS[runtime];
   const root = join(world.root, `${runtime}-root`);

@@ -15,14 +15,13 @@ async function buildAnother(world: World): Promise<string> {
 test('an old image stays while a container uses it, and goes with the next build', async ({ world }) => {
   await world.repo();
   world.configure({ dockerfile: 'Dockerfile' }, 'repository');
-  const exists = async (tag: string) => (await world.engine('images', '--quiet', tag)) !== '';
   const first = await buildAnother(world);
   const container = await world.engine('create', `--label=ai-sandbox.state=${world.stateRoot}`, first);
   const second = await buildAnother(world);
-  expect(await exists(first)).toBe(true);
+  expect(await world.hasImage(first)).toBe(true);
 
   await world.engine('rm', container);
   const third = await buildAnother(world);
   world.removeImageLater(third);
-  expect(await Promise.all([first, second, third].map(exists))).toEqual([false, false, true]);
+  expect(await Promise.all([first, second, third].map((tag) => world.hasImage(tag)))).toEqual([false, false, true]);
 });

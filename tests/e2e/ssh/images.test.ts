@@ -82,7 +82,7 @@ slow('a Dockerfile is built there, from a base that only this machine has', asyn
   const { image } = await world.json(['create', 'a', '--provider', 'ssh', '-B'], { env: { HTTP_PROXY } });
   world.onDispose(() => farDocker('rmi', '--force', image));
   expect(await world.sh('a', 'cat /from-base /proxy-length; ls /context')).toBe(`kept\n${HTTP_PROXY.length}\nkept.txt`);
-  expect(await world.engine('images', '--quiet', image)).toBe('');
+  expect(await world.hasImage(image)).toBe(false);
   expect(calls()).not.toContain(new URL(HTTP_PROXY).password);
   const [folder] = /\/tmp\/ai-sandbox-build\.(?!XXXX)\w+/.exec(calls()) ?? [];
   expect((await world.run(['ssh', 'far', `test ! -e ${folder}`])).exitCode, folder).toBe(0);
